@@ -1,0 +1,77 @@
+// Package files resolves paths and replaces files safely.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const maxLinks = 40
+
+// Resolve returns path as an absolute path without symbolic links, as the
+// system would follow them. A relative path starts at dir. The last elements
+// need not exist, and a dangling link resolves to where it points.
+func Resolve(dir, path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		// Not Join, which would collapse "link/.." before the link is followed.
+		path = dir + string(filepath.Separator) + path
+	}
+	return resolve(path, maxLinks)
+}
+
+func resolve(path string, links int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return resolved, err
+	}
+	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	if parent == "" {
+		return "", err
+	}
+	if parent, err = resolve(parent, links); err != nil {
+		return "", err
+	}
+	resolved = filepath.Join(parent, name)
+	target, err := os.Readlink(resolved)
+	if err != nil {
+		return resolved, nil //nolint:nilerr // not a link
+	}
+	if links == 0 {
+		return "", fmt.Errorf("%s: too many levels of symbolic links", path)
+	}
+	if !filepath.IsAbs(target) {
+		target = parent + string(filepath.Separator) + target
+	}
+	return resolve(target, links-1)
+}
+
+// Within reports whether path is dir or below it. Both are clean and absolute.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// ExpandHome replaces a leading ~ in path with home.
+func ExpandHome(home, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return home + rest
+	}
+	return path
+}
+
+// Workspace returns the top of the git work tree that holds dir, else dir.
+func Workspace(dir string) string {
+	for top := dir; ; top = filepath.Dir(top) {
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return top
+		}
+		if top == filepath.Dir(top) {
+			return dir
+		}
+	}
+}

@@ -1,0 +1,78 @@
+// Package text turns bytes from users, models and tools into plain text.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns the text of a file that a person saved: UTF-8 or, with a byte
+// order mark, UTF-16, with LF line endings.
+func Decode(data []byte) string {
+	// These decoders replace what they cannot read and never fail.
+	out, _, _ := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
+	return strings.ReplaceAll(string(out), "\r\n", "\n")
+}
+
+// Printable removes the escape sequences from s, and every control character
+// but newline and tab, so that s cannot drive a terminal.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if isControl(r) {
+			return -1
+		}
+		return r
+	}, ansi.Strip(s))
+}
+
+// Visible is like Printable but spells out what Printable removes. It is for
+// text that the user must judge, such as a command that awaits consent.
+func Visible(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if isControl(r) {
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func isControl(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
+}
+
+// Line returns s as one printable line of at most width cells.
+func Line(s string, width int) string {
+	return ansi.Truncate(strings.Join(strings.Fields(Printable(s)), " "), width, "…")
+}
+
+// Cut keeps about limit bytes of s, from both ends, and marks the gap.
+func Cut(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	head, tail := limit/2, len(s)-limit/2
+	for head > 0 && !utf8.RuneStart(s[head]) {
+		head--
+	}
+	for tail < len(s) && !utf8.RuneStart(s[tail]) {
+		tail++
+	}
+	return fmt.Sprintf("%s\n[... %d bytes cut ...]\n%s", s[:head], tail-head, s[tail:])
+}
+
+// Count returns "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
