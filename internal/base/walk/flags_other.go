@@ -1,0 +1,7 @@
+//go:build !unix
+
+package walk
+
+import "os"
+
+const folderFlags = os.O_RDONLY
