@@ -1,0 +1,7 @@
+//go:build !linux
+
+package files
+
+import "os"
+
+func openNoLinks(path string) (*os.File, error) { return openThenCheck(path) }

@@ -1,0 +1,182 @@
+package transcript
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	"godspeed/internal/model"
+)
+
+// version is the format that this program writes. Godspeed 0.4 wrote none.
+const version = 1
+
+// Roles of lines that are not messages.
+const (
+	roleSystem = "system"
+	roleMeta   = "meta"
+	roleEnd    = "session_end"
+)
+
+// Events of meta lines.
+const (
+	eventStart      = "start"
+	eventModel      = "model"
+	eventSpent      = "spent"
+	eventReplace    = "replace"
+	eventCompaction = "compaction"
+	eventRewind     = "rewind"
+	eventUndo       = "undo_rewind"
+)
+
+// line is one line of the file; docs/formats.md describes its fields.
+type line struct {
+	Role string `json:"role"`
+
+	ToolCallID string     `json:"tool_call_id,omitempty"`
+	Name       string     `json:"name,omitempty"`
+	Content    *content   `json:"content,omitempty"`
+	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
+	Thinking   string     `json:"thinking,omitempty"`
+	IsError    *bool      `json:"is_error,omitempty"`
+	Step       int        `json:"step,omitempty"`
+
+	Reasoning    []model.Thinking  `json:"reasoning,omitempty"`
+	Source       Source            `json:"source,omitempty"`
+	Turn         string            `json:"turn,omitempty"`
+	Seen         map[string]string `json:"seen,omitempty"`
+	Instructions []string          `json:"instructions,omitempty"`
+	Tools        []model.ToolSpec  `json:"tools,omitempty"`
+	Usage        *model.Usage      `json:"usage,omitempty"`
+	Cost         float64           `json:"cost,omitempty"`
+
+	Event    string `json:"event,omitempty"`
+	Version  int    `json:"version,omitempty"`
+	Dir      string `json:"project_dir,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Unlogged bool   `json:"unlogged,omitempty"`
+	Keep     int    `json:"keep,omitempty"`
+	Label    string `json:"label,omitempty"`
+	Summary  string `json:"summary,omitempty"`
+	Before   int    `json:"messages_before,omitempty"`
+	After    int    `json:"messages_after,omitempty"`
+	Messages []line `json:"messages,omitempty"`
+
+	*End
+
+	Timestamp string `json:"timestamp,omitempty"`
+	SessionID string `json:"session_id,omitempty"`
+}
+
+// End closes a headless run.
+type End struct {
+	ExitReason        string  `json:"exit_reason"`
+	ExitCode          int     `json:"exit_code"`
+	IterationsUsed    int     `json:"iterations_used"`
+	ToolCallCount     int     `json:"tool_call_count"`
+	ToolErrorCount    int     `json:"tool_error_count"`
+	MustFixInjections int     `json:"must_fix_injections"`
+	DurationSeconds   float64 `json:"duration_seconds"`
+	CostUSD           float64 `json:"cost_usd"`
+}
+
+type toolCall struct {
+	ID       string `json:"id"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	Type  string          `json:"type"`
+	Extra json.RawMessage `json:"extra,omitempty"`
+}
+
+// content is a string or, with media, a list of OpenAI content blocks.
+type content struct {
+	text  string
+	media []model.Media
+}
+
+type block struct {
+	Type  string    `json:"type"`
+	Text  string    `json:"text,omitempty"`
+	Image *imageURL `json:"image_url,omitempty"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
+}
+
+func (c *content) MarshalJSON() ([]byte, error) {
+	if len(c.media) == 0 {
+		return json.Marshal(c.text)
+	}
+	blocks := []block{{Type: "text", Text: c.text}}
+	for _, m := range c.media {
+		url := "data:" + m.Type + ";base64," + base64.StdEncoding.EncodeToString(m.Data)
+		blocks = append(blocks, block{Type: "image_url", Image: &imageURL{url}})
+	}
+	return json.Marshal(blocks)
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var blocks []block
+	if err := json.Unmarshal(data, &blocks); err != nil {
+		return err
+	}
+	var texts []string
+	for _, b := range blocks {
+		if b.Image == nil {
+			texts = append(texts, b.Text)
+			continue
+		}
+		kind, encoded, inline := strings.Cut(strings.TrimPrefix(b.Image.URL, "data:"), ";base64,")
+		if !inline {
+			texts = append(texts, b.Image.URL)
+			continue
+		}
+		decoded, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil {
+			return err
+		}
+		c.media = append(c.media, model.Media{Type: kind, Data: decoded})
+	}
+	c.text = strings.Join(texts, "\n")
+	return nil
+}
+
+func lineOf(e Entry) line {
+	l := line{
+		Role: string(e.Role), Content: &content{e.Text, e.Media},
+		ToolCallID: e.CallID, Name: e.Name, Reasoning: e.Thinking,
+		Source: e.Source, Seen: e.Seen, Instructions: e.Instructions, Usage: e.Usage, Cost: e.Cost,
+	}
+	if e.Role == model.Tool {
+		l.IsError = &e.IsError
+	}
+	for _, t := range e.Thinking {
+		l.Thinking += t.Text
+	}
+	for _, c := range e.Calls {
+		call := toolCall{ID: c.ID, Type: "function", Extra: c.Extra}
+		call.Function.Name, call.Function.Arguments = c.Name, c.Args
+		l.ToolCalls = append(l.ToolCalls, call)
+	}
+	return l
+}
+
+func (l *line) entry() Entry {
+	m := &model.Message{
+		Role: model.Role(l.Role), CallID: l.ToolCallID, Name: l.Name,
+		Thinking: l.Reasoning, IsError: l.IsError != nil && *l.IsError,
+	}
+	if l.Content != nil {
+		m.Text, m.Media = l.Content.text, l.Content.media
+	}
+	for _, c := range l.ToolCalls {
+		m.Calls = append(m.Calls, model.Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, Extra: c.Extra})
+	}
+	return Entry{Message: m, Source: l.Source, Seen: l.Seen, Instructions: l.Instructions, Usage: l.Usage, Cost: l.Cost}
+}

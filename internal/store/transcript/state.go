@@ -1,0 +1,198 @@
+package transcript
+
+import (
+	"fmt"
+	"slices"
+
+	"godspeed/internal/model"
+)
+
+// Source says where a user message came from.
+type Source string
+
+// The sources of user messages.
+const (
+	Prompt  Source = ""        // the user started a turn
+	Steer   Source = "steer"   // the user spoke during a turn
+	Program Source = "program" // this program told the model something
+	Summary Source = "summary" // it stands for compacted messages
+)
+
+// Interrupted answers a call whose result was never stored.
+const Interrupted = "Interrupted: the session ended before this call returned. " +
+	"It may have run in full, in part or not at all, and was not run again. Check before you repeat it."
+
+// Entry is a message with what the session knows about it.
+type Entry struct {
+	*model.Message
+	Source       Source
+	Seen         map[string]string // hashes of the files whose content it showed
+	Instructions []string          // paths of the instruction files that it holds
+	Usage        *model.Usage
+	Cost         float64
+}
+
+// Turn is one prompt and all that followed it.
+type Turn struct {
+	ID     string // labels its changes to files
+	Prompt string
+	before []Entry
+}
+
+// Prefix is what every request of a session starts with.
+type Prefix struct {
+	System       string
+	Tools        []model.ToolSpec
+	Instructions []string // paths of the instruction files in System
+}
+
+// State is where the lines of a transcript lead. Its history is always one
+// that providers accept, once the pending calls are answered.
+type State struct {
+	Dir   string
+	Model string
+	// Unlogged says that log_conversations was off, so that only turns were stored.
+	Unlogged bool
+	Prefix   Prefix
+	History  []Entry
+	Turns    []Turn
+	// Usage and Cost cover all that was ever spent, rewound turns included.
+	Usage model.Usage
+	Cost  float64
+
+	pending []model.Call
+	rewinds []rewind // those since the last prompt
+	steps   int
+}
+
+// rewind holds what a rewind took away.
+type rewind struct {
+	label   string
+	history []Entry
+	turns   []Turn
+}
+
+// Pending returns the calls of the last reply that have no result yet.
+func (s *State) Pending() []model.Call { return slices.Clone(s.pending) }
+
+// LastRewind returns the label of the rewind that can be undone, if there is one.
+func (s *State) LastRewind() (label string, ok bool) {
+	if len(s.rewinds) == 0 {
+		return "", false
+	}
+	return s.rewinds[len(s.rewinds)-1].label, true
+}
+
+// Messages returns the history as a request carries it.
+func (s *State) Messages() []*model.Message {
+	messages := make([]*model.Message, len(s.History))
+	for i, e := range s.History {
+		messages[i] = e.Message
+	}
+	return messages
+}
+
+// apply is the only way in which a State changes, live or in a replay.
+func (s *State) apply(l *line) error {
+	if l.Usage != nil {
+		s.Usage.Input += l.Usage.Input
+		s.Usage.Output += l.Usage.Output
+		s.Usage.CacheRead += l.Usage.CacheRead
+		s.Usage.CacheWrite += l.Usage.CacheWrite
+		s.Cost += l.Cost
+	}
+	switch l.Role {
+	case roleSystem:
+		s.Prefix = Prefix{l.entry().Text, l.Tools, l.Instructions}
+	case roleMeta:
+		return s.applyEvent(l)
+	case string(model.User):
+		e := l.entry()
+		if l.Source == Prompt {
+			s.settle()
+			s.Turns = append(s.Turns, Turn{ID: l.Turn, Prompt: e.Text, before: slices.Clip(s.History)})
+			s.rewinds = nil
+		}
+		s.add(e)
+	case string(model.Tool):
+		s.steps++
+		s.add(l.entry())
+	case string(model.Assistant):
+		s.add(l.entry())
+	}
+	return nil
+}
+
+func (s *State) applyEvent(l *line) error {
+	switch l.Event {
+	case eventStart:
+		if l.Version > version {
+			return fmt.Errorf("format version %d is from a newer Godspeed; upgrade to open it", l.Version)
+		}
+		s.Dir, s.Model, s.Unlogged = l.Dir, l.Model, s.Unlogged || l.Unlogged
+	case eventModel:
+		s.Model = l.Model
+	case eventReplace:
+		s.History, s.pending = nil, nil
+		for i := range l.Messages {
+			s.add(l.Messages[i].entry())
+		}
+		s.settle()
+	case eventCompaction:
+		if l.Keep < 0 || l.Keep > len(s.History) {
+			return fmt.Errorf("compaction keeps %d of %d messages", l.Keep, len(s.History))
+		}
+		s.compact(l.Summary, l.Keep)
+	case eventRewind:
+		if l.Keep < 0 || l.Keep >= len(s.Turns) {
+			return fmt.Errorf("rewind keeps %d of %d turns", l.Keep, len(s.Turns))
+		}
+		s.settle()
+		s.rewinds = append(s.rewinds, rewind{l.Label, s.History, s.Turns})
+		s.History, s.Turns = s.Turns[l.Keep].before, slices.Clip(s.Turns[:l.Keep])
+	case eventUndo:
+		if n := len(s.rewinds) - 1; n >= 0 {
+			s.History, s.Turns, s.rewinds = s.rewinds[n].history, s.rewinds[n].turns, s.rewinds[:n]
+		}
+	}
+	return nil
+}
+
+// compact puts summary in the place of all but the last keep messages. These
+// lose their thinking, whose signatures were bound to what came before.
+func (s *State) compact(summary string, keep int) {
+	kept := s.History[len(s.History)-keep:]
+	s.History, s.pending = nil, nil
+	s.add(Entry{Message: &model.Message{Role: model.User, Text: summary}, Source: Summary})
+	for _, e := range kept {
+		plain := *e.Message
+		plain.Thinking = nil
+		e.Message, e.Usage = &plain, nil
+		s.add(e)
+	}
+}
+
+// add appends e, keeping every call paired with exactly one result.
+func (s *State) add(e Entry) {
+	if e.Role == model.Tool {
+		i := slices.IndexFunc(s.pending, func(c model.Call) bool { return c.ID == e.CallID })
+		if i < 0 {
+			return
+		}
+		e.Name = s.pending[i].Name
+		s.pending = slices.Delete(s.pending, i, i+1)
+	} else {
+		s.settle()
+		if e.Text == "" && len(e.Calls) == 0 && len(e.Media) == 0 {
+			return
+		}
+		s.pending = slices.Clone(e.Calls)
+	}
+	s.History = append(s.History, e)
+}
+
+func (s *State) settle() {
+	for _, c := range s.Pending() {
+		s.add(Entry{Message: &model.Message{Role: model.Tool, CallID: c.ID, Text: Interrupted, IsError: true}})
+	}
+}
