@@ -1,0 +1,125 @@
+// Package settings reads and edits Godspeed's settings and env files, and
+// holds back what a project sets until the user trusts it.
+package settings
+
+// Settings holds every key. A field's tags are all that a key needs:
+//
+//	key      its name in YAML and, in capitals, in a GODSPEED_* variable
+//	default  its default; words, for a list
+//	min, max the range of a number; min is 0 unless given
+//	of       the words allowed, strictest first, with "=" before other spellings
+//	tighter  the direction in which a project may move it untrusted: more, lower, higher
+//	project  "never" if not even a trusted project may set it, except to tighten it
+//	merge    "union" for a list that adds up across all levels
+type Settings struct {
+	// Model is empty to pick one from what the machine offers.
+	Model string `key:"model"`
+	// GlobalDir and ProjectDir are absolute once loaded.
+	GlobalDir  string `key:"global_dir" default:"~/.godspeed" project:"never"`
+	ProjectDir string `key:"project_dir" default:"." project:"never"`
+
+	// PermissionMode is empty when the front end's default applies.
+	PermissionMode string      `key:"permission_mode" of:"strict normal auto yolo" tighter:"lower"`
+	Permissions    Permissions `key:"permissions"`
+	Sandbox        Sandbox     `key:"sandbox"`
+	Network        Network     `key:"network"`
+
+	// MaxContextTokens is 0 for the model's own window.
+	MaxContextTokens    int     `key:"max_context_tokens" min:"1000"`
+	CompactionThreshold float64 `key:"compaction_threshold" default:"0.8" min:"0.01" max:"1"`
+	ThinkingBudget      int     `key:"thinking_budget"`
+	// MaxCostUSD is 0 for no limit.
+	MaxCostUSD         float64 `key:"max_cost_usd" tighter:"lower"`
+	MaxIterations      int     `key:"max_iterations" default:"50" min:"1" tighter:"lower"`
+	MaxRetries         int     `key:"max_retries" default:"3"`
+	StuckLoopThreshold int     `key:"stuck_loop_threshold" default:"3" min:"1"`
+	ParallelToolCalls  bool    `key:"parallel_tool_calls" default:"true"`
+	// MaxSpeculativeCacheSize is how many reads may start while a reply streams.
+	MaxSpeculativeCacheSize int `key:"max_speculative_cache_size" default:"10"`
+	// StreamIdleTimeout is in seconds, and 0 for the provider's default.
+	StreamIdleTimeout int `key:"stream_idle_timeout"`
+
+	Models    map[string]Model `key:"models"`
+	Tools     Tools            `key:"tools"`
+	Audit     Audit            `key:"audit"`
+	Snapshots Snapshots        `key:"snapshots"`
+	Context   Context          `key:"context"`
+
+	LogConversations    bool   `key:"log_conversations" default:"true"`
+	AutoCommit          bool   `key:"auto_commit"`
+	AutoCommitThreshold int    `key:"auto_commit_threshold" default:"5" min:"1"`
+	Theme               string `key:"theme" default:"auto" of:"auto light dark"`
+}
+
+// Permissions holds the user's rules. There are none by default.
+type Permissions struct {
+	Deny  []string `key:"deny" tighter:"more" merge:"union"`
+	Ask   []string `key:"ask" tighter:"more"`
+	Allow []string `key:"allow"`
+}
+
+// Sandbox says how commands are confined, and lists the ways out.
+type Sandbox struct {
+	// Mode is "on", "off" or "external". A scalar in place of the section sets it too.
+	Mode    string   `key:"mode" default:"on" of:"on=docker=none=true=yes off=false=no external" tighter:"lower"`
+	Read    []string `key:"read"`
+	Write   []string `key:"write"`
+	Env     []string `key:"env"`
+	Outside []string `key:"outside"`
+}
+
+// Network lists the hosts that commands may reach.
+type Network struct {
+	Allow []string `key:"allow"`
+}
+
+// Model overrides the catalog's facts about one model. Zero and nil keep the catalog's.
+type Model struct {
+	Window    int `key:"context_window"`
+	MaxOutput int `key:"max_output"`
+	// Prices are in US dollars for a million tokens.
+	InputPrice  *float64 `key:"input_price"`
+	OutputPrice *float64 `key:"output_price"`
+}
+
+// Tools lists the tools that join the core ones in every request.
+type Tools struct {
+	Core []string `key:"core"`
+}
+
+// Audit configures the audit log.
+type Audit struct {
+	Enabled       bool `key:"enabled" default:"true" tighter:"higher" project:"never"`
+	RetentionDays int  `key:"retention_days" default:"30" min:"1" tighter:"higher" project:"never"`
+}
+
+// Snapshots bounds what is kept for rewind.
+type Snapshots struct {
+	RetentionDays int `key:"retention_days" default:"30" min:"1"`
+	MaxMB         int `key:"max_mb" default:"4096" min:"1"`
+}
+
+// Context says which of the project's files the model is shown.
+type Context struct {
+	ProjectInstructions string   `key:"project_instructions" default:"GODSPEED.md"`
+	Exclude             []string `key:"exclude" default:"node_modules/ .venv/ __pycache__/ *.pyc .git/"`
+}
+
+// inert lists the keys of version 0.4 that have no effect in this one, each
+// with its default there, if that was not empty.
+const inert = `fallback_models routing cheap_model strong_model architect_model context.include
+	mcp_servers hooks github_actions memory_enabled=true auto_index=true
+	auto_fix_retries=3 auto_stash_threshold=3 must_fix_cap=3
+	evolution_enabled=false evolution_model evolution_max_cost_usd=0.5 evolution_min_sessions=10`
+
+// Defaults returns the settings that hold when nothing is set.
+func Defaults() Settings {
+	var s Settings
+	for _, k := range schema().all {
+		if k.initial != "" && !k.inert {
+			value, _ := k.parse(k.initial) // a test checks every default
+			entry{key: k, value: value}.set(&s)
+		}
+	}
+	return s
+}

@@ -1,0 +1,272 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"godspeed/internal/base/text"
+)
+
+// A decoder turns YAML nodes into the entries of a level.
+type decoder struct {
+	*level
+	where   func(line int) string
+	anchors map[string]ast.Node
+	seen    map[string]bool
+}
+
+// A place is the section that a mapping fills. The zero place is the top.
+type place struct {
+	path  string
+	model string
+}
+
+// parseYAML returns the documents of a file that are not empty.
+func parseYAML(path, content string) ([]ast.Node, error) {
+	file, err := parser.ParseBytes([]byte(content), 0)
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		// The library's own message quotes the lines around the fault.
+		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", path, syntax.GetToken().Position.Line, text.Line(syntax.GetMessage(), 120))
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: not valid YAML", path)
+	}
+	var docs []ast.Node
+	for _, doc := range file.Docs {
+		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
+			docs = append(docs, doc.Body)
+		}
+	}
+	return docs, nil
+}
+
+// decodeYAML reads the level's content as a settings file.
+func (l *level) decodeYAML() error {
+	if l.content == "" {
+		return nil
+	}
+	docs, err := parseYAML(l.path, l.content)
+	if err != nil {
+		return err
+	}
+	d := decoder{level: l, where: func(line int) string { return fmt.Sprintf("%s:%d", l.path, line) }}
+	for _, doc := range docs {
+		if err := d.document(place{}, doc); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) document(at place, body ast.Node) error {
+	d.anchors = map[string]ast.Node{}
+	for _, n := range ast.Filter(ast.AnchorType, body) {
+		anchor := n.(*ast.AnchorNode)
+		d.anchors[anchor.Name.GetToken().Value] = anchor.Value
+	}
+	return d.section(at, body)
+}
+
+func (d *decoder) errorf(n ast.Node, format string, args ...any) error {
+	return fmt.Errorf("%s: %s", d.where(n.GetToken().Position.Line), fmt.Sprintf(format, args...))
+}
+
+func (d *decoder) warnf(n ast.Node, format string, args ...any) {
+	d.warnings = append(d.warnings, d.errorf(n, format, args...).Error())
+}
+
+// plain returns the node behind an anchor, an alias or a standard tag. What it
+// cannot see through comes back as it is, and fails as a wrong type.
+func (d *decoder) plain(n ast.Node) ast.Node {
+	for range 4 {
+		var next ast.Node
+		switch n := n.(type) {
+		case *ast.AnchorNode:
+			next = n.Value
+		case *ast.AliasNode:
+			next = d.anchors[n.Value.GetToken().Value]
+		case *ast.TagNode:
+			if strings.HasPrefix(n.Start.Value, "!!") {
+				next = n.Value
+			}
+		}
+		if next == nil {
+			break
+		}
+		n = next
+	}
+	return n
+}
+
+// scalar returns the text of a scalar as it was written, whatever its type.
+func scalar(n ast.Node) (string, bool) {
+	switch n := n.(type) {
+	case *ast.NullNode:
+		return "", true
+	case *ast.LiteralNode:
+		return strings.TrimSpace(n.Value.Value), true
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
+		return strings.TrimSpace(n.GetToken().Value), true
+	}
+	return "", false
+}
+
+func isBlank(n ast.Node) bool {
+	s, ok := scalar(n)
+	return ok && s == ""
+}
+
+func (d *decoder) section(at place, n ast.Node) error {
+	n = d.plain(n)
+	if isBlank(n) {
+		return nil
+	}
+	mapping, ok := n.(*ast.MappingNode)
+	if !ok {
+		what := strings.TrimSuffix(join(at.path, at.model), ".")
+		if what == "" {
+			what = "the file"
+		}
+		return d.errorf(n, "%s must hold lines like \"key: value\", with a space after the colon", what)
+	}
+	for _, pair := range mapping.Values {
+		name, ok := scalar(pair.Key)
+		if !ok {
+			return d.errorf(pair.Key, "a key must be a plain name; write out merged (<<) keys")
+		}
+		if err := d.pair(at, name, pair); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) pair(at place, name string, pair *ast.MappingValueNode) error {
+	if at.path == "models" && at.model == "" && name != "" {
+		return d.section(place{at.path, name}, pair.Value)
+	}
+	path := join(at.path, strings.ToLower(name))
+	k := schema().byPath[path]
+	if k == nil || k.inModel && at.model == "" {
+		return d.unknown(path, join(at.path, name), pair)
+	}
+	n := d.plain(pair.Value)
+	if _, ok := scalar(n); ok && !isBlank(n) && k.shorthand() != nil {
+		k = k.shorthand()
+	}
+	id := join(k.path, at.model)
+	if d.seen[id] {
+		return d.errorf(pair.Key, "%s is set twice; keep one", k.path)
+	}
+	if d.seen == nil {
+		d.seen = map[string]bool{}
+	}
+	d.seen[id] = true
+	switch {
+	case k.inert:
+		if !isInitial(k, n) {
+			d.warnf(pair.Key, "%s has no effect in this version", k.path)
+		}
+		return nil
+	case k.isSection():
+		return d.section(place{path: k.path}, n)
+	case isBlank(n):
+		return nil
+	}
+	value, err := d.value(k, n)
+	if err == nil {
+		d.entries = append(d.entries, entry{k, at.model, value})
+	}
+	return err
+}
+
+func (d *decoder) value(k *key, n ast.Node) (any, error) {
+	if k.kind == reflect.Slice {
+		return d.list(k, n)
+	}
+	s, ok := scalar(n)
+	if !ok {
+		return nil, d.errorf(n, "%s must be a single value", k.path)
+	}
+	value, err := k.parse(s)
+	if err != nil {
+		return nil, d.errorf(n, "%s %v", k.path, err)
+	}
+	return value, nil
+}
+
+func (d *decoder) list(k *key, n ast.Node) ([]string, error) {
+	items := []ast.Node{n}
+	if sequence, ok := n.(*ast.SequenceNode); ok {
+		items = sequence.Values
+	}
+	var list []string
+	for _, item := range items {
+		s, ok := scalar(d.plain(item))
+		if !ok {
+			return nil, d.errorf(item, "%s must be a list of strings; put quotes around one that holds \": \" or starts with * or !", k.path)
+		}
+		if s != "" {
+			list = append(list, s)
+		}
+	}
+	return list, nil
+}
+
+// isInitial reports whether n restates the default of an inert key.
+func isInitial(k *key, n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.SequenceNode:
+		return len(n.Values) == 0
+	case *ast.MappingNode:
+		return len(n.Values) == 0
+	}
+	s, ok := scalar(n)
+	if b, err := parseBool(s); err == nil && fmt.Sprint(b) == k.initial {
+		return true
+	}
+	return ok && (s == "" || number(s) != 0 && number(s) == number(k.initial))
+}
+
+// unknown warns of a key, or fails if skipping it would drop deny rules.
+func (d *decoder) unknown(path, written string, pair *ast.MappingValueNode) error {
+	written = text.Line(written, 80)
+	if holdsDenies(path, d.plain(pair.Value)) {
+		return d.errorf(pair.Key, "unknown key %q, and skipping it would drop deny rules; they belong in \"deny\", indented under \"permissions\"", written)
+	}
+	nearest, distance := schema().nearest(text.Line(path, 80))
+	if !d.shared || distance <= 2 {
+		d.warnf(pair.Key, "unknown key %q is ignored; the nearest known key is %q", written, nearest)
+	}
+	return nil
+}
+
+// holdsDenies reports whether the unknown key path, or one within its value,
+// looks meant as permissions.deny.
+func holdsDenies(path string, value ast.Node) bool {
+	like := func(name, word string, edits int) bool { return levenshtein.ComputeDistance(name, word) <= edits }
+	likeDeny := func(name string) bool {
+		return like(name, "deny", 1) || strings.Contains(name, "deny") || strings.Contains(name, "denie")
+	}
+	if name, ok := strings.CutPrefix(path, "permissions."); ok && !like(name, "allow", 2) && !like(name, "ask", 1) {
+		return true // block, disallow, dney
+	}
+	if likeDeny(lastName(path)) {
+		return true
+	}
+	if value.Type() != ast.MappingType {
+		return value.Type() == ast.SequenceType && like(path, "permissions", 3)
+	}
+	for _, n := range ast.Filter(ast.MappingValueType, value) {
+		if name, _ := scalar(n.(*ast.MappingValueNode).Key); likeDeny(strings.ToLower(name)) {
+			return true
+		}
+	}
+	return false
+}
