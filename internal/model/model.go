@@ -43,7 +43,7 @@ type Media struct {
 // Thinking is a block of reasoning. A codec echoes it only to the model that
 // wrote it.
 type Thinking struct {
-	Origin    string `json:"origin"` // that model's Info.Name
+	Origin    string `json:"origin"` // that model's Info.Name; empty if it is never echoed
 	Text      string `json:"text,omitempty"`
 	Signature string `json:"signature,omitempty"`
 	Opaque    string `json:"opaque,omitempty"` // reasoning that the provider encrypted

@@ -1,0 +1,95 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// Errors that a caller tells apart with errors.Is.
+var (
+	ErrBudget   = errors.New("the cost limit is reached")
+	ErrUnpriced = errors.New("a cost limit needs the model's price")
+	ErrOverflow = errors.New("the conversation does not fit the model's context window")
+)
+
+// Budget counts what a session and its children spend. It is safe for
+// concurrent use.
+type Budget struct {
+	mu    sync.Mutex
+	limit float64
+	usage Usage
+	cost  float64
+}
+
+// NewBudget returns a budget of limitUSD, where 0 means no limit.
+func NewBudget(limitUSD float64) *Budget { return &Budget{limit: limitUSD} }
+
+// SetLimit replaces the limit.
+func (b *Budget) SetLimit(limitUSD float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.limit = limitUSD
+}
+
+// Limit returns the limit in USD, or 0 if there is none.
+func (b *Budget) Limit() float64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.limit
+}
+
+// Add counts a reply.
+func (b *Budget) Add(u Usage, costUSD float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.usage.Input += u.Input
+	b.usage.Output += u.Output
+	b.usage.CacheRead += u.CacheRead
+	b.usage.CacheWrite += u.CacheWrite
+	b.cost += costUSD
+}
+
+// Spent returns the tokens and the USD counted so far.
+func (b *Budget) Spent() (Usage, float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.usage, b.cost
+}
+
+// Check says why the budget allows no request to a model, or returns nil.
+func (b *Budget) Check(info Info) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case b.limit <= 0:
+		return nil
+	case !info.Priced:
+		return fmt.Errorf("%w: set input_price and output_price (USD per million tokens) under models.%s in the settings, or remove the limit",
+			ErrUnpriced, info.Name)
+	case b.cost >= b.limit:
+		return fmt.Errorf("%w: $%.4f spent of $%g; raise max_cost_usd to go on", ErrBudget, b.cost, b.limit)
+	}
+	return nil
+}
+
+// Metered returns m with b checked before each request and charged for each reply.
+func Metered(m Model, b *Budget) Model { return metered{m, b} }
+
+type metered struct {
+	Model
+	budget *Budget
+}
+
+func (m metered) Stream(ctx context.Context, req *Request, emit func(Delta)) (*Reply, error) {
+	if err := m.budget.Check(m.Info()); err != nil {
+		return nil, err
+	}
+	reply, err := m.Model.Stream(ctx, req, emit)
+	if err != nil {
+		return nil, err
+	}
+	m.budget.Add(reply.Usage, reply.CostUSD)
+	return reply, nil
+}

@@ -1,0 +1,142 @@
+// Package provider turns a model's name into a model that is ready to use, and
+// finds one when no name is given.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"godspeed/internal/model"
+	"godspeed/internal/model/catalog"
+	"godspeed/internal/model/wire"
+)
+
+const (
+	defaultRetries = 5
+	hostedIdle     = 5 * time.Minute  // a reasoning model may think in silence
+	localIdle      = 20 * time.Minute // a CPU may take this long to read a prompt
+	unknownWindow  = 128_000
+	largestOutput  = 32_000
+	unknownOutput  = 8192
+)
+
+// Options are the user's settings. The zero value works.
+type Options struct {
+	// Getenv reads keys and addresses. It is os.Getenv if nil.
+	Getenv func(string) string
+	// Window is max_context_tokens if the user set it. It lowers a window that
+	// is known, and stands in for one that is not.
+	Window int
+	// Models holds overrides by model name.
+	Models map[string]Override
+	// IdleTimeout is how long a server may be silent; 0 picks the default.
+	IdleTimeout time.Duration
+	// Retries limits the retries of a request: 0 picks the default, and a
+	// negative number allows none.
+	Retries int
+	// OfferPull asks whether Ollama may download a model. If nil, it may not.
+	OfferPull func(name string) bool
+	// Progress, if set, follows a download. A step with no size has total 0.
+	Progress func(status string, done, total int64)
+}
+
+// Override replaces what the catalog or the server says of a model.
+type Override struct {
+	Window, MaxOutput       int
+	InputPrice, OutputPrice *float64 // USD per million tokens
+}
+
+func (o Options) env(name string) string {
+	if o.Getenv == nil {
+		return strings.TrimSpace(os.Getenv(name))
+	}
+	return strings.TrimSpace(o.Getenv(name))
+}
+
+// Open returns the named model, with retries, the idle timeout, the recovery of
+// calls written as text and the cost of each reply in place. Only Ollama and
+// llama.cpp are contacted, to learn the window.
+func Open(ctx context.Context, name string, o Options) (model.Model, error) {
+	t, err := resolve(name, o)
+	if err != nil {
+		return nil, err
+	}
+	var m model.Model
+	switch t.provider {
+	default:
+		m, err = t.openHosted()
+	}
+	if err != nil {
+		return nil, err
+	}
+	m = wire.Retrying(m, cmp.Or(o.Retries, defaultRetries))
+	if t.price != nil {
+		m = priced{m, *t.price}
+	}
+	return m, nil
+}
+
+// target is a model on its way to being opened.
+type target struct {
+	Options
+	provider, id string
+	override     Override
+	price        *catalog.Price
+}
+
+func (t *target) name() string { return t.provider + "/" + t.id }
+
+// describe combines what is known of the model with the user's settings, and
+// settles its price.
+func (t *target) describe(known catalog.Model, local bool) model.Info {
+	window := cmp.Or(known.Window, t.Window, unknownWindow)
+	window = cmp.Or(t.override.Window, min(window, cmp.Or(t.Window, window)))
+	output := cmp.Or(t.override.MaxOutput, max(min(cmp.Or(known.MaxOutput, unknownOutput), window/4, largestOutput), 1))
+	if local {
+		known.Price = &catalog.Price{}
+	}
+	t.price = t.override.apply(known.Price)
+	return model.Info{Name: t.name(), Window: window, MaxOutput: output, Local: local, Priced: t.price != nil}
+}
+
+// apply returns the price after the override, or nil if it is still unknown.
+func (o Override) apply(known *catalog.Price) *catalog.Price {
+	if known == nil && (o.InputPrice == nil || o.OutputPrice == nil) {
+		return nil
+	}
+	price := *cmp.Or(known, &catalog.Price{})
+	if in := o.InputPrice; in != nil {
+		read, write := 1.0, 1.0
+		if price.Input > 0 {
+			read, write = price.CacheRead/price.Input, price.CacheWrite/price.Input
+		}
+		price.Input, price.CacheRead, price.CacheWrite = *in, *in*read, *in*write
+	}
+	if o.OutputPrice != nil {
+		price.Output = *o.OutputPrice
+	}
+	return &price
+}
+
+// priced sets the cost of each reply.
+type priced struct {
+	model.Model
+	price catalog.Price
+}
+
+func (p priced) Stream(ctx context.Context, req *model.Request, emit func(model.Delta)) (*model.Reply, error) {
+	reply, err := p.Model.Stream(ctx, req, emit)
+	if err != nil {
+		return nil, err
+	}
+	usage := reply.Usage
+	if usage == (model.Usage{}) { // a server that reports nothing must not escape the budget
+		usage.Input = model.EstimateTokens(req)
+		usage.Output = model.EstimateTokens(&model.Request{Messages: []*model.Message{reply.Message}})
+	}
+	reply.CostUSD = p.price.Cost(usage)
+	return reply, nil
+}

@@ -1,0 +1,187 @@
+// Package script is a model server that plays a list of turns. It speaks Chat
+// Completions, Anthropic Messages and Ollama's native API on one loopback port,
+// and refuses the histories that real providers refuse.
+package script
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"godspeed/internal/model"
+)
+
+// Turn is the answer to one request.
+type Turn struct {
+	Text     string `json:"text,omitempty"`
+	Thinking string `json:"thinking,omitempty"`
+	Calls    []Call `json:"calls,omitempty"`
+	// Usage is 100 tokens in and 10 out unless it is set.
+	Usage model.Usage `json:"usage,omitzero"`
+	// Status, from 400 up, makes the turn an error whose message is Text.
+	Status     int     `json:"status,omitempty"`
+	RetryAfter float64 `json:"retry_after,omitempty"` // seconds
+	// Truncated ends the reply as if it had met the output cap.
+	Truncated bool `json:"truncated,omitempty"`
+	// Drop cuts the connection after the content.
+	Drop bool `json:"drop,omitempty"`
+	// Hang goes silent after the content, until the client leaves.
+	Hang bool `json:"hang,omitempty"`
+	// Before runs before the reply starts.
+	Before func(Request) `json:"-"`
+	// Hold delays the end of the reply, after the content, until it yields.
+	Hold <-chan struct{} `json:"-"`
+}
+
+// Call is a tool call. In JSON, args is an object, or a string that holds the text.
+type Call struct {
+	Name string `json:"name"`
+	Args string `json:"args"`
+	// ID is made up by the server when it is empty.
+	ID string `json:"id,omitempty"`
+}
+
+// UnmarshalJSON accepts both forms of args.
+func (c *Call) UnmarshalJSON(data []byte) error {
+	var raw struct {
+		Name, ID string
+		Args     jsonText
+	}
+	err := json.Unmarshal(data, &raw)
+	*c = Call{Name: raw.Name, Args: string(raw.Args), ID: raw.ID}
+	return err
+}
+
+// Server plays turns in the order in which requests arrive.
+type Server struct {
+	// URL has no path. It serves as OPENAI_BASE_URL, with or without /v1, as
+	// ANTHROPIC_BASE_URL and as OLLAMA_HOST.
+	URL string
+
+	http     *http.Server
+	mu       sync.Mutex
+	turns    []Turn
+	requests []Request
+	models   []Installed
+}
+
+// Start serves turns on a free loopback port. It panics if there is none.
+func Start(turns ...Turn) *Server {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(fmt.Sprintf("script: %v", err))
+	}
+	s := &Server{URL: "http://" + listener.Addr().String(), turns: slices.Clone(turns), models: []Installed{{Name: "fake:latest"}}}
+	s.http = &http.Server{Handler: http.HandlerFunc(s.serve)}
+	go func() { _ = s.http.Serve(listener) }() // it ends with Close
+	return s
+}
+
+// Close stops the server and cuts its connections.
+func (s *Server) Close() { _ = s.http.Close() }
+
+// Append adds turns to the end of the script.
+func (s *Server) Append(turns ...Turn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.turns = append(s.turns, turns...)
+}
+
+// Requests returns the chat requests so far, refused ones included.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	switch path := r.URL.Path; {
+	case strings.HasSuffix(path, "/chat/completions"):
+		s.chat(w, r, body, chatFormat{})
+	case path == "/v1/messages":
+		s.chat(w, r, body, messagesFormat{})
+	case path == "/api/chat":
+		s.chat(w, r, body, ollamaFormat{})
+	case path == "/api/tags":
+		s.tags(w)
+	case path == "/api/show":
+		s.show(w, body)
+	case path == "/api/pull":
+		s.pull(w, body)
+	default:
+		fail(w, r.URL.Path, http.StatusNotFound, "no such endpoint")
+	}
+}
+
+func (s *Server) chat(w http.ResponseWriter, r *http.Request, body []byte, f format) {
+	req := Request{Path: r.URL.Path, Header: r.Header, Body: body, Client: r.RemoteAddr}
+	if err := req.decode(); err != nil {
+		req.Refused = err.Error()
+	}
+	turn, number := s.next(req)
+	if turn.Before != nil {
+		turn.Before(req)
+	}
+	if turn.Status >= http.StatusBadRequest {
+		if turn.RetryAfter > 0 {
+			w.Header().Set("Retry-After", fmt.Sprint(turn.RetryAfter))
+		}
+		fail(w, req.Path, turn.Status, cmp.Or(turn.Text, http.StatusText(turn.Status)))
+		return
+	}
+
+	turn.Usage = cmp.Or(turn.Usage, model.Usage{Input: 100, Output: 10})
+	turn.Calls = slices.Clone(turn.Calls)
+	for i := range turn.Calls {
+		c := &turn.Calls[i]
+		c.ID, c.Args = cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", number, i)), cmp.Or(c.Args, "{}")
+	}
+	out := stream{w}
+	f.content(out, &turn)
+	switch {
+	case turn.Drop:
+		panic(http.ErrAbortHandler)
+	case turn.Hang:
+		<-r.Context().Done()
+		return
+	case turn.Hold != nil:
+		select {
+		case <-turn.Hold:
+		case <-r.Context().Done():
+			return
+		}
+	}
+	f.end(out, &turn)
+}
+
+// next records a request, and returns its answer and its number.
+func (s *Server) next(req Request) (Turn, int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = append(s.requests, req)
+	turn := Turn{Status: http.StatusBadRequest, Text: cmp.Or(req.Refused, "the script has no more turns")}
+	if req.Refused == "" && len(s.turns) > 0 {
+		turn, s.turns = s.turns[0], s.turns[1:]
+	}
+	return turn, len(s.requests)
+}
+
+func fail(w http.ResponseWriter, path string, status int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	if strings.HasPrefix(path, "/api/") {
+		stream{w}.line(`{"error":%s}`, quote(message))
+		return
+	}
+	stream{w}.line(`{"type":"error","error":{"type":"api_error","message":%s}}`, quote(message))
+}

@@ -1,0 +1,153 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+	"weak"
+
+	"godspeed/internal/model"
+)
+
+// Body is a request in parts. They are sent one after another and never
+// joined, so a long history is not copied on its way to the socket.
+type Body [][]byte
+
+// JSON encodes a value whose raw members, if it has any, are valid JSON.
+func JSON(v any) []byte {
+	var b bytes.Buffer
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(fmt.Sprintf("encoding a %T: %v", v, err))
+	}
+	return b.Bytes()[:b.Len()-1]
+}
+
+// Open starts a body with the members of head and opens its last member, an
+// array of messages. With all else first, each request extends the one before.
+func Open(head any, messages int) Body {
+	data := JSON(head)
+	return append(make(Body, 0, 2*messages+8), append(data[:len(data)-1], `,"messages":[`...))
+}
+
+var comma, closing = []byte(","), []byte("]}")
+
+// Add appends an encoded message to an open body.
+func (b Body) Add(message []byte) Body {
+	if len(b) > 1 {
+		b = append(b, comma)
+	}
+	return append(b, message)
+}
+
+// Close ends an open body.
+func (b Body) Close() Body { return append(b, closing) }
+
+// Cache keeps the encoding of each message for as long as some history holds
+// that message. The zero value is ready, and is safe for concurrent use.
+type Cache struct {
+	mu      sync.Mutex
+	encoded map[weak.Pointer[model.Message]][]byte
+}
+
+// Encode returns the encoding of each message, calling encode for the new ones.
+func (c *Cache) Encode(messages []*model.Message, encode func(*model.Message) []byte) [][]byte {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	out := make([][]byte, len(messages))
+	for i, m := range messages {
+		data, ok := c.encoded[weak.Make(m)]
+		if !ok {
+			data = encode(m)
+			c.put(m, data)
+		}
+		out[i] = data
+	}
+	return out
+}
+
+// Replace sets the encoding of m.
+func (c *Cache) Replace(m *model.Message, data []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.put(m, data)
+}
+
+func (c *Cache) put(m *model.Message, data []byte) {
+	if c.encoded == nil {
+		c.encoded = map[weak.Pointer[model.Message]][]byte{}
+	}
+	key := weak.Make(m)
+	c.encoded[key] = data
+	runtime.AddCleanup(m, c.forget, key)
+}
+
+func (c *Cache) forget(key weak.Pointer[model.Message]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.encoded, key)
+}
+
+// Text returns the text to send for m. Providers refuse a message with nothing
+// in it, and a block of nothing but white space.
+func Text(m *model.Message) string {
+	switch {
+	case strings.TrimSpace(m.Text) != "":
+		return m.Text
+	case len(m.Calls) > 0, m.Role == model.User && len(m.Media) > 0:
+		return ""
+	}
+	return "(empty)"
+}
+
+// Args returns the arguments to echo for a call. Servers parse them, so
+// malformed ones would fail every later request; the call's result says what
+// was wrong.
+func Args(c model.Call) json.RawMessage {
+	args := bytes.TrimSpace([]byte(c.Args))
+	if !json.Valid(args) || args[0] != '{' {
+		return json.RawMessage("{}")
+	}
+	return args
+}
+
+// Function is a tool as Chat Completions and Ollama declare it.
+type Function struct {
+	Type     string         `json:"type"`
+	Function model.ToolSpec `json:"function"`
+}
+
+// Functions declares tools.
+func Functions(tools []model.ToolSpec) []Function {
+	out := make([]Function, len(tools))
+	for i, t := range tools {
+		t.Schema = Schema(t)
+		out[i] = Function{"function", t}
+	}
+	return out
+}
+
+// Schema returns the schema to declare for a tool, which may have none.
+func Schema(t model.ToolSpec) json.RawMessage {
+	if len(t.Schema) == 0 {
+		return json.RawMessage(`{"type":"object","properties":{}}`)
+	}
+	return t.Schema
+}
+
+// Effort turns a thinking budget into a level, for models that take one.
+func Effort(budget int) string {
+	switch {
+	case budget <= 0:
+		return ""
+	case budget <= 4096:
+		return "low"
+	case budget <= 16384:
+		return "medium"
+	}
+	return "high"
+}
