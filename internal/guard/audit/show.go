@@ -1,0 +1,234 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"godspeed/internal/base/text"
+)
+
+// Show writes a log for a person to read: what ran, what was denied, what
+// changed and what it cost. It does not verify the log.
+func Show(w io.Writer, dir, sessionID string) error {
+	s, err := newSession(dir, sessionID)
+	if err != nil {
+		return err
+	}
+	st := story{out: bufio.NewWriter(w), changed: map[string]bool{}}
+	err = s.lines(func(line []byte) error {
+		st.tell(line)
+		return nil
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no audit log of session %q in %s", sessionID, dir)
+	}
+	st.sumUp()
+	return errors.Join(err, st.out.Flush())
+}
+
+// story tells a log record by record, and keeps the totals.
+type story struct {
+	out  *bufio.Writer
+	line int
+	at   time.Time
+	date string
+
+	pending             []Decision // allowed, with no result so far
+	ran, failed, denied int
+	changed             map[string]bool
+	input, output       int
+	cost                float64
+	replied             bool // since the session last started
+}
+
+func (st *story) tell(line []byte) {
+	st.line++
+	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) == 0 {
+		return
+	}
+	var r record
+	if json.Unmarshal(line, &r) != nil || st.tellRecord(r) != nil {
+		st.say("?", fmt.Sprintf("line %d cannot be read", st.line))
+	}
+}
+
+func (st *story) tellRecord(r record) error {
+	st.at = r.Time
+	switch r.Type {
+	case SessionStart{}.actionType():
+		return decode(r, st.start)
+	case Prompt{}.actionType():
+		return decode(r, func(d Prompt) { st.say("prompt", brief(d.Text)) })
+	case Reply{}.actionType():
+		return decode(r, st.reply)
+	case Decision{}.actionType():
+		return decode(r, func(d Decision) { st.decision(d, r.Outcome) })
+	case Grant{}.actionType():
+		return decode(r, func(d Grant) { st.say("granted", d.Key+" "+d.Value, d.Scope) })
+	case ToolCall{}.actionType():
+		return decode(r, func(d ToolCall) { st.call(d, r.Outcome) })
+	case Compaction{}.actionType():
+		return decode(r, func(d Compaction) { st.say("compacted", fmt.Sprintf("from %d to %d", d.Before, d.After)) })
+	case Note{}.actionType():
+		return decode(r, func(d Note) {
+			st.say(d.Event, d.Text)
+			st.change(d.Changed)
+		})
+	case Failure{}.actionType():
+		return decode(r, func(d Failure) { st.say("error", brief(d.Text)) })
+	case SessionEnd{}.actionType():
+		return decode(r, st.end)
+	}
+	st.say(r.Type, brief(string(r.Detail)))
+	return nil
+}
+
+func decode[D Detail](r record, use func(D)) error {
+	var d D
+	err := json.Unmarshal(r.Detail, &d)
+	if err == nil {
+		use(d)
+	}
+	return err
+}
+
+func (st *story) start(d SessionStart) {
+	st.unfinished()
+	st.replied = false
+	verb := "started"
+	if d.Resumed {
+		verb = "resumed"
+	}
+	st.say(verb, d.Model, d.ProjectDir, d.Mode,
+		labelled("permissions", d.PermissionMode), labelled("auto-approve", d.AutoApprove), labelled("sandbox", d.Sandbox))
+	if d.Task != "" {
+		st.say("task", brief(d.Task))
+	}
+}
+
+func (st *story) reply(d Reply) {
+	st.replied = true
+	st.input += d.InputTokens
+	st.output += d.OutputTokens
+	st.cost += d.CostUSD
+}
+
+func (st *story) decision(d Decision, outcome string) {
+	if outcome != Denied {
+		st.pending = append(st.pending, d)
+		return
+	}
+	st.denied++
+	st.say("denied", action(d.Tool, d.Subject, d.Arguments), brief(d.Reason), labelled("by", d.By))
+}
+
+func (st *story) call(d ToolCall, outcome string) {
+	var allowed Decision
+	if i := slices.IndexFunc(st.pending, func(p Decision) bool { return p.CallID == d.CallID && p.Tool == d.Tool }); i >= 0 {
+		allowed = st.pending[i]
+		st.pending = slices.Delete(st.pending, i, i+1)
+	}
+	st.ran++
+	verb, exit := "ran", ""
+	if d.IsError || outcome != Success {
+		st.failed++
+		verb = "failed"
+	}
+	if outcome == Timeout {
+		exit = "timed out"
+	} else if d.Exit != nil {
+		exit = fmt.Sprint("exit ", *d.Exit)
+	}
+	st.say(verb, action(d.Tool, cmp.Or(d.Subject, allowed.Subject), d.Arguments),
+		exit, fmt.Sprintf("%.0f ms", d.LatencyMS), labelled("allowed by", allowed.By), labelled("sandbox", allowed.Sandbox))
+	st.change(d.Changed)
+}
+
+func (st *story) change(paths []string) {
+	for _, path := range paths {
+		st.changed[path] = true
+		st.say("changed", path)
+	}
+}
+
+func (st *story) end(d SessionEnd) {
+	st.unfinished()
+	if !st.replied { // 0.4 gave the cost only here
+		st.cost += d.CostUSD
+	}
+	exit := ""
+	if d.ExitReason != "" {
+		exit = fmt.Sprint("exit ", d.ExitCode)
+	}
+	st.say("ended", cmp.Or(d.ExitReason, d.Reason), exit)
+}
+
+// unfinished tells of the calls that may have run although no result says so.
+func (st *story) unfinished() {
+	for _, d := range st.pending {
+		st.say("allowed", action(d.Tool, d.Subject, d.Arguments), "no result was recorded")
+	}
+	st.pending = nil
+}
+
+func (st *story) sumUp() {
+	st.unfinished()
+	fmt.Fprintf(st.out, "\nRan:     %s, of which %d failed\n", text.Count(st.ran, "call"), st.failed)
+	fmt.Fprintf(st.out, "Denied:  %s\n", text.Count(st.denied, "call"))
+	if len(st.changed) == 0 {
+		fmt.Fprintln(st.out, "Changed: none recorded")
+	} else {
+		fmt.Fprintf(st.out, "Changed: %s\n", oneLine(strings.Join(slices.Sorted(maps.Keys(st.changed)), ", ")))
+	}
+	fmt.Fprintf(st.out, "Cost:    $%.4f", st.cost)
+	if st.input+st.output > 0 {
+		fmt.Fprintf(st.out, " (%d tokens in, %d out)", st.input, st.output)
+	}
+	fmt.Fprintln(st.out)
+}
+
+// say writes one event on one line, so that no text in it can pose as another.
+func (st *story) say(verb, what string, remarks ...string) {
+	at := st.at.UTC()
+	if date := at.Format(time.DateOnly); date != st.date && !at.IsZero() {
+		st.date = date
+		fmt.Fprintln(st.out, date, "(UTC)")
+	}
+	if remarks = slices.DeleteFunc(remarks, func(s string) bool { return s == "" }); len(remarks) > 0 {
+		what += "  (" + strings.Join(remarks, ", ") + ")"
+	}
+	fmt.Fprintf(st.out, "%s  %-9s %s\n", at.Format(time.TimeOnly), oneLine(verb), oneLine(what))
+}
+
+// action names a call. A command or path is never shortened.
+func action(tool, subject string, arguments json.RawMessage) string {
+	var args struct {
+		Command  string `json:"command"`
+		FilePath string `json:"file_path"`
+	}
+	_ = json.Unmarshal(arguments, &args) // other arguments are shown as they are
+	return tool + " " + cmp.Or(subject, args.Command, args.FilePath, brief(string(arguments)))
+}
+
+// oneLine spells out line breaks and control characters: to drop them would
+// hide part of a command.
+func oneLine(s string) string { return strings.ReplaceAll(text.Visible(s), "\n", `\n`) }
+
+func brief(s string) string { return text.Line(s, 200) }
+
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + " " + value
+}
