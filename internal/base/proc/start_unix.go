@@ -1,0 +1,73 @@
+//go:build unix
+
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+// group is a process that leads its own session and process group.
+type group struct {
+	cmd   *exec.Cmd
+	mu    sync.Mutex
+	ended bool
+}
+
+// Start starts a process in a session of its own, so it has no terminal. Its
+// tree is its process group: a descendant that leaves the group is not ended.
+func Start(spec Spec) (Process, error) {
+	cmd, err := command(spec)
+	if err != nil {
+		return nil, err
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &group{cmd: cmd}, nil
+}
+
+func (g *group) Wait() (int, error) {
+	err := g.cmd.Wait()
+	g.Kill()
+	if g.cmd.ProcessState == nil {
+		return 0, err
+	}
+	return ExitCode(g.cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+}
+
+func (g *group) Kill() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// One signal is enough, and later the number may be another group's.
+	if !g.ended {
+		g.ended = true
+		_ = syscall.Kill(-g.cmd.Process.Pid, syscall.SIGKILL)
+	}
+}
+
+// ExitCode returns status as a shell reports it: 128+N after signal N.
+func ExitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+var shellPath = sync.OnceValue(func() string {
+	if path, err := exec.LookPath("bash"); err == nil {
+		return path
+	}
+	if _, err := os.Stat("/bin/bash"); err == nil {
+		return "/bin/bash"
+	}
+	return "/bin/sh"
+})
+
+// Shell returns the arguments that run line in bash, or in sh without bash.
+func Shell(line string) []string {
+	return []string{shellPath(), "-c", line}
+}
