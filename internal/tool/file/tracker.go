@@ -1,0 +1,114 @@
+// Package file holds the tools that read and change one file: file_read,
+// file_write and file_edit.
+package file
+
+import (
+	"container/list"
+	"crypto/sha256"
+	"encoding/hex"
+	"sync"
+)
+
+const (
+	maxTracked = 20_000    // files
+	maxCopy    = 512 << 10 // bytes of one file, kept to show how it changed
+	maxCopies  = 8 << 20   // bytes of all such copies
+)
+
+// Tracker remembers what a session last saw of each file, so that it never
+// overwrites a change that it does not know of. It is safe for concurrent use.
+type Tracker struct {
+	mu     sync.Mutex
+	files  map[string]*list.Element
+	order  list.List // of *sighting, oldest first
+	copies list.List // of the sightings that have content, oldest first
+	copied int
+}
+
+type sighting struct {
+	path, hash string
+	content    []byte
+	inCopies   *list.Element
+}
+
+// NewTracker returns a Tracker that has seen nothing.
+func NewTracker() *Tracker { return &Tracker{files: map[string]*list.Element{}} }
+
+// Restore adds what an earlier run saw, as given in its results' Seen.
+func (t *Tracker) Restore(seen map[string]string) {
+	for path, hash := range seen {
+		t.add(&sighting{path: path, hash: hash})
+	}
+}
+
+// Reset forgets every file.
+func (t *Tracker) Reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	clear(t.files)
+	t.order.Init()
+	t.copies.Init()
+	t.copied = 0
+}
+
+// saw records a file's content, which must not change afterwards, and returns a Result's Seen.
+func (t *Tracker) saw(path string, content []byte) map[string]string {
+	s := &sighting{path: path, hash: hash(content)}
+	if len(content) <= maxCopy {
+		s.content = content
+	}
+	t.add(s)
+	return map[string]string{path: s.hash}
+}
+
+func (t *Tracker) add(s *sighting) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if old := t.files[s.path]; old != nil {
+		t.remove(old)
+	}
+	t.files[s.path] = t.order.PushBack(s)
+	if s.content != nil {
+		s.inCopies = t.copies.PushBack(s)
+		t.copied += cap(s.content)
+	}
+	for t.copied > maxCopies {
+		t.dropCopy(t.copies.Front().Value.(*sighting))
+	}
+	if len(t.files) > maxTracked {
+		t.remove(t.order.Front())
+	}
+}
+
+func (t *Tracker) remove(e *list.Element) {
+	s := t.order.Remove(e).(*sighting)
+	delete(t.files, s.path)
+	t.dropCopy(s)
+}
+
+func (t *Tracker) dropCopy(s *sighting) {
+	if s.inCopies != nil {
+		t.copies.Remove(s.inCopies)
+		t.copied -= cap(s.content)
+		s.content, s.inCopies = nil, nil
+	}
+}
+
+// changed reports whether the file was last seen with other content than
+// current, and returns that content if it is still at hand.
+func (t *Tracker) changed(path string, current []byte) (former []byte, changed bool) {
+	t.mu.Lock()
+	e := t.files[path]
+	if e == nil {
+		t.mu.Unlock()
+		return nil, false
+	}
+	s := *e.Value.(*sighting)
+	t.mu.Unlock()
+	return s.content, s.hash != hash(current)
+}
+
+func hash(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
