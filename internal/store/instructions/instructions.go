@@ -187,7 +187,7 @@ func (s *Set) load(path string) File {
 	if err != nil {
 		return File{}
 	}
-	content := strings.TrimSpace(text.Decode(data))
+	content := strings.TrimSpace(text.Printable(strings.ReplaceAll(text.Decode(data), "\r", "\n")))
 	if len(content) > maxText || info.Size() > maxRead {
 		content = strings.ToValidUTF8(content[:min(len(content), maxText)], "") +
 			fmt.Sprintf("\n[... cut: the file has %d bytes; read it for the rest ...]", info.Size())

@@ -129,7 +129,7 @@ func change(path, content, dottedKey, value string, toList bool) (string, error)
 	if err != nil {
 		return "", err
 	}
-	id := join(e.key.path, e.model)
+	id := e.id()
 	if old, _ := want[id].([]string); toList && !slices.Contains(old, value) {
 		e.value = append(old, value)
 	} else if toList || reflect.DeepEqual(want[id], e.value) {
@@ -179,7 +179,7 @@ func meaning(path, content string) (map[string]any, error) {
 	err := l.decodeYAML()
 	values := map[string]any{}
 	for _, e := range l.entries {
-		values[join(e.key.path, e.model)] = e.value
+		values[e.id()] = e.value
 	}
 	return values, err
 }

@@ -36,13 +36,16 @@ func movesHome(name string) bool {
 
 // parseEnvLine returns the variables on one line of an env file.
 func parseEnvLine(line string) (map[string]string, bool) {
+	name, written, _ := strings.Cut(line, "=")
+	quote := `\"`
+	if rest := strings.TrimSpace(written); strings.HasPrefix(rest, `"`) {
+		quote = `"`
+	} else if value, _, ok := strings.Cut(written, " #"); ok && !strings.HasPrefix(rest, "'") {
+		line = name + "=" + value // the library takes the comment of "NAME= # ..." for the value
+	}
 	// The library expands $NAME and drops backslashes, which would corrupt keys
 	// and Windows paths, so it sees Unicode noncharacters in their place.
 	vars, err := godotenv.Unmarshal(strings.NewReplacer(`\"`, "\uFDD2", "$", "\uFDD0", `\`, "\uFDD1").Replace(line))
-	quote := `\"`
-	if _, value, _ := strings.Cut(line, "="); strings.HasPrefix(strings.TrimSpace(value), `"`) {
-		quote = `"`
-	}
 	for name, value := range vars {
 		if name == "" || strings.ContainsAny(name, " \t") || strings.ContainsRune(value, 0) {
 			return nil, false

@@ -185,6 +185,9 @@ type entry struct {
 	value any
 }
 
+// id is the same for entries that set the same thing.
+func (e entry) id() string { return join(e.model, e.key.path) }
+
 func (e entry) get(s *Settings) any {
 	if e.key.inModel {
 		return reflect.ValueOf(s.Models[e.model]).FieldByIndex(e.key.index).Interface()

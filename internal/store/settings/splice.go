@@ -35,7 +35,10 @@ func splice(content string, names []string, value string, toList bool) (string, 
 	return s.mapping(top, names)
 }
 
-var plainText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w./-]*$`) })
+var (
+	plainText    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w./-]*$`) })
+	doubleQuoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+)
 
 func quote(value string) string {
 	if plainText().MatchString(value) && !strings.EqualFold(value, "null") {
@@ -165,7 +168,7 @@ func (s splicer) indent(t *token.Token) int { return indentOf(s.content[s.lineSt
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
 
 // locate returns a token as it is written, and its offset. The parser's own
-// offsets and columns drift, so this follows the tokens from the first.
+// offsets and columns drift, so this follows the tokens along the line.
 func (s splicer) locate(t *token.Token) (written string, offset int) {
 	var line []*token.Token
 	for p := t; p != nil && p.Position.Line == t.Position.Line; p = p.Prev {
@@ -178,6 +181,9 @@ func (s splicer) locate(t *token.Token) (written string, offset int) {
 		}
 		offset += len(written)
 		written = strings.TrimSpace(line[i].Origin)
+		if line[i].Type == token.DoubleQuoteType { // whose Origin loses escapes
+			written = doubleQuoted().FindString(s.content[offset:])
+		}
 		at := strings.Index(s.content[offset:], written)
 		if at < 0 {
 			return "", 0

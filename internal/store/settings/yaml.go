@@ -4,12 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"godspeed/internal/base/text"
 )
@@ -30,7 +32,8 @@ type place struct {
 
 // parseYAML returns the documents of a file that are not empty.
 func parseYAML(path, content string) ([]ast.Node, error) {
-	file, err := parser.ParseBytes([]byte(content), 0)
+	// Text copied from a web page has no-break spaces where it shows spaces.
+	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(content, "\u00a0", " ")), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		// The library's own message quotes the lines around the fault.
 		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", path, syntax.GetToken().Position.Line, text.Line(syntax.GetMessage(), 120))
@@ -160,7 +163,7 @@ func (d *decoder) pair(at place, name string, pair *ast.MappingValueNode) error 
 	if _, ok := scalar(n); ok && !isBlank(n) && k.shorthand() != nil {
 		k = k.shorthand()
 	}
-	id := join(k.path, at.model)
+	id := entry{key: k, model: at.model}.id()
 	if d.seen[id] {
 		return d.errorf(pair.Key, "%s is set twice; keep one", k.path)
 	}
@@ -203,7 +206,8 @@ func (d *decoder) value(k *key, n ast.Node) (any, error) {
 
 func (d *decoder) list(k *key, n ast.Node) ([]string, error) {
 	items := []ast.Node{n}
-	if sequence, ok := n.(*ast.SequenceNode); ok {
+	sequence, isList := n.(*ast.SequenceNode)
+	if isList {
 		items = sequence.Values
 	}
 	var list []string
@@ -212,11 +216,27 @@ func (d *decoder) list(k *key, n ast.Node) ([]string, error) {
 		if !ok {
 			return nil, d.errorf(item, "%s must be a list of strings; put quotes around one that holds \": \" or starts with * or !", k.path)
 		}
+		if runsTogether(item.GetToken(), isList) {
+			return nil, d.errorf(item, "each item of %s must start with \"- \", all at the same indent", k.path)
+		}
 		if s != "" {
 			list = append(list, s)
 		}
 	}
 	return list, nil
+}
+
+// runsTogether reports whether an unquoted string was meant as items of a list.
+// YAML would fold them into one, which as a rule matches nothing.
+func runsTogether(t *token.Token, inList bool) bool {
+	if t.Type != token.StringType {
+		return false
+	}
+	lines := strings.Split(strings.TrimSpace(t.Origin), "\n")
+	if !inList {
+		return len(lines) > 1 || strings.HasPrefix(t.Value, "-")
+	}
+	return slices.ContainsFunc(lines[1:], func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "- ") })
 }
 
 // isInitial reports whether n restates the default of an inert key.
