@@ -17,11 +17,8 @@ const (
 	Link
 	Folder
 	Special // a FIFO, socket or device
-	Unknown // not looked at, because the folder above it is not saved
+	Unknown // not known, as in a folder that is not saved
 )
-
-// modeBits are the parts of a file mode that are saved.
-const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 
 // Hash is the SHA-256 of a stored object.
 type Hash [sha256.Size]byte
