@@ -10,8 +10,10 @@ import (
 	"unicode"
 
 	"godspeed/internal/model"
+	"godspeed/internal/model/anthropic"
 	"godspeed/internal/model/catalog"
 	"godspeed/internal/model/openai"
+	"godspeed/internal/model/textcall"
 	"godspeed/internal/model/wire"
 )
 
@@ -36,7 +38,17 @@ func (t *target) openHosted() (model.Model, error) {
 
 	known := catalog.Lookup(t.name())
 	info := t.describe(known, false)
-	return openai.New(info, t.id, endpoint, t.dialect(known, custom)), nil
+	var m model.Model
+	if p.Protocol == catalog.Anthropic {
+		endpoint.Base.Path = strings.TrimSuffix(endpoint.Base.Path, "/v1")
+		m = anthropic.New(info, t.id, endpoint)
+	} else {
+		m = openai.New(info, t.id, endpoint, t.dialect(known, custom))
+	}
+	if !custom && family(t.id) != "" {
+		return m, nil // when Claude, GPT or Gemini writes a call as text, it is quoting one
+	}
+	return textcall.Recovering(m), nil
 }
 
 func findProvider(name string) (catalog.Provider, error) {

@@ -66,6 +66,10 @@ func Open(ctx context.Context, name string, o Options) (model.Model, error) {
 	}
 	var m model.Model
 	switch t.provider {
+	case ollamaName:
+		m, err = t.openOllama(ctx)
+	case llamaCppName:
+		m, err = t.openLlamaCpp(ctx)
 	default:
 		m, err = t.openHosted()
 	}

@@ -61,7 +61,7 @@ func (c *Call) UnmarshalJSON(data []byte) error {
 // Server plays turns in the order in which requests arrive.
 type Server struct {
 	// URL has no path. It serves as OPENAI_BASE_URL, with or without /v1, as
-	// ANTHROPIC_BASE_URL and as OLLAMA_HOST.
+	// ANTHROPIC_BASE_URL, as OLLAMA_HOST and as LLAMACPP_BASE_URL.
 	URL string
 
 	http     *http.Server
@@ -118,6 +118,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.show(w, body)
 	case path == "/api/pull":
 		s.pull(w, body)
+	case path == "/props": // what marks a llama.cpp server
+		stream{w}.line(`{"model_alias":"fake","default_generation_settings":{"n_ctx":16384}}`)
 	default:
 		fail(w, r.URL.Path, http.StatusNotFound, "no such endpoint")
 	}

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net"
 	"net/http"
@@ -72,6 +73,15 @@ func (e *Endpoint) Do(ctx context.Context, path string, header http.Header, body
 		err = errSilent
 	}
 	return e.explain(err)
+}
+
+// Ask is Do for a short exchange whose answer is one JSON value.
+func (e *Endpoint) Ask(ctx context.Context, timeout time.Duration, path string, body Body, answer any) error {
+	impatient := *e
+	impatient.Idle = timeout
+	return impatient.Do(ctx, path, e.Bearer(), body, func(resp *http.Response) error {
+		return json.NewDecoder(io.LimitReader(resp.Body, 16<<20)).Decode(answer)
+	})
 }
 
 func (e *Endpoint) request(path string, header http.Header, body Body) *http.Request {

@@ -41,14 +41,13 @@ type line struct {
 	IsError    *bool      `json:"is_error,omitempty"`
 	Step       int        `json:"step,omitempty"`
 
-	Reasoning    []model.Thinking  `json:"reasoning,omitempty"`
-	Source       Source            `json:"source,omitempty"`
-	Turn         string            `json:"turn,omitempty"`
-	Seen         map[string]string `json:"seen,omitempty"`
-	Instructions []string          `json:"instructions,omitempty"`
-	Tools        []model.ToolSpec  `json:"tools,omitempty"`
-	Usage        *model.Usage      `json:"usage,omitempty"`
-	Cost         float64           `json:"cost,omitempty"`
+	Reasoning []model.Thinking  `json:"reasoning,omitempty"`
+	Source    Source            `json:"source,omitempty"`
+	Turn      string            `json:"turn,omitempty"`
+	Seen      map[string]string `json:"seen,omitempty"`
+	Tools     []model.ToolSpec  `json:"tools,omitempty"`
+	Usage     *model.Usage      `json:"usage,omitempty"`
+	Cost      float64           `json:"cost,omitempty"`
 
 	Event    string `json:"event,omitempty"`
 	Version  int    `json:"version,omitempty"`
@@ -151,7 +150,7 @@ func lineOf(e Entry) line {
 	l := line{
 		Role: string(e.Role), Content: &content{e.Text, e.Media},
 		ToolCallID: e.CallID, Name: e.Name, Reasoning: e.Thinking,
-		Source: e.Source, Seen: e.Seen, Instructions: e.Instructions, Usage: e.Usage, Cost: e.Cost,
+		Source: e.Source, Seen: e.Seen, Usage: e.Usage, Cost: e.Cost,
 	}
 	if e.Role == model.Tool {
 		l.IsError = &e.IsError
@@ -178,5 +177,5 @@ func (l *line) entry() Entry {
 	for _, c := range l.ToolCalls {
 		m.Calls = append(m.Calls, model.Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, Extra: c.Extra})
 	}
-	return Entry{Message: m, Source: l.Source, Seen: l.Seen, Instructions: l.Instructions, Usage: l.Usage, Cost: l.Cost}
+	return Entry{Message: m, Source: l.Source, Seen: l.Seen, Usage: l.Usage, Cost: l.Cost}
 }

@@ -12,10 +12,11 @@ type Source string
 
 // The sources of user messages.
 const (
-	Prompt  Source = ""        // the user started a turn
-	Steer   Source = "steer"   // the user spoke during a turn
-	Program Source = "program" // this program told the model something
-	Summary Source = "summary" // it stands for compacted messages
+	Prompt  Source = ""             // the user started a turn
+	Steer   Source = "steer"        // the user spoke during a turn
+	Program Source = "program"      // this program told the model something
+	Rules   Source = "instructions" // the project's instruction files
+	Summary Source = "summary"      // it stands for compacted messages
 )
 
 // Interrupted answers a call whose result was never stored.
@@ -25,11 +26,12 @@ const Interrupted = "Interrupted: the session ended before this call returned. "
 // Entry is a message with what the session knows about it.
 type Entry struct {
 	*model.Message
-	Source       Source
-	Seen         map[string]string // hashes of the files whose content it showed
-	Instructions []string          // paths of the instruction files that it holds
-	Usage        *model.Usage
-	Cost         float64
+	Source Source
+	Seen   map[string]string // hashes of the files whose content it showed
+	Usage  *model.Usage
+	Cost   float64
+	// Covers holds the messages that a summary stands for.
+	Covers []Entry
 }
 
 // Turn is one prompt and all that followed it.
@@ -41,9 +43,8 @@ type Turn struct {
 
 // Prefix is what every request of a session starts with.
 type Prefix struct {
-	System       string
-	Tools        []model.ToolSpec
-	Instructions []string // paths of the instruction files in System
+	System string
+	Tools  []model.ToolSpec
 }
 
 // State is where the lines of a transcript lead. Its history is always one
@@ -103,7 +104,7 @@ func (s *State) apply(l *line) error {
 	}
 	switch l.Role {
 	case roleSystem:
-		s.Prefix = Prefix{l.entry().Text, l.Tools, l.Instructions}
+		s.Prefix = Prefix{l.entry().Text, l.Tools}
 	case roleMeta:
 		return s.applyEvent(l)
 	case string(model.User):
@@ -161,9 +162,10 @@ func (s *State) applyEvent(l *line) error {
 // compact puts summary in the place of all but the last keep messages. These
 // lose their thinking, whose signatures were bound to what came before.
 func (s *State) compact(summary string, keep int) {
-	kept := s.History[len(s.History)-keep:]
+	cut := len(s.History) - keep
+	covered, kept := s.History[:cut], s.History[cut:]
 	s.History, s.pending = nil, nil
-	s.add(Entry{Message: &model.Message{Role: model.User, Text: summary}, Source: Summary})
+	s.add(Entry{Message: &model.Message{Role: model.User, Text: summary}, Source: Summary, Covers: covered})
 	for _, e := range kept {
 		plain := *e.Message
 		plain.Thinking = nil

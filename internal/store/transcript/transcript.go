@@ -83,7 +83,7 @@ func (t *Transcript) replay() error {
 
 // SetPrefix fixes the system prompt and the tools.
 func (t *Transcript) SetPrefix(p Prefix) error {
-	return t.write(line{Role: roleSystem, Content: &content{text: p.System}, Tools: p.Tools, Instructions: p.Instructions})
+	return t.write(line{Role: roleSystem, Content: &content{text: p.System}, Tools: p.Tools})
 }
 
 // SetModel notes that another model takes over.

@@ -34,7 +34,11 @@ func Edit(tracker *Tracker) tool.Tool {
 		if args.Old == args.New {
 			return nil, errors.New("old_string and new_string are the same; put the text as it is now in old_string, and the corrected text in new_string")
 		}
-		return c.action(paths, args.Path, func(t *target) (string, tool.Result, error) { return t.edit(args) })
+		action, err := c.action(paths, args.Path, func(t *target) (string, tool.Result, error) { return t.edit(args) })
+		if err == nil {
+			action.Effects.Reads = nearFolder(paths, action.Effects.Writes[0])
+		}
+		return action, err
 	})
 }
 

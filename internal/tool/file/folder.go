@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"godspeed/internal/base/files"
 	"godspeed/internal/base/text"
 	"godspeed/internal/tool"
 )
@@ -61,20 +62,38 @@ func missing(view tool.View, path, advice string) error {
 	return fmt.Errorf("%s does not exist. %s", view.Show(path), advice)
 }
 
-// nearNames looks in the closest folder above path that exists, for names like
-// the one that is missing there and like that of the file.
-func nearNames(view tool.View, path string) []string {
-	dir, name := filepath.Dir(path), filepath.Base(path)
-	f, err := view.Open(dir)
-	for ; absent(err) && dir != filepath.Dir(dir); f, err = view.Open(dir) {
-		dir, name = filepath.Dir(dir), filepath.Base(dir)
+// nearFolder returns, for a file of the project that does not exist, the closest
+// folder above it that does. An action declares it in order to suggest names.
+func nearFolder(paths tool.Paths, path string) []string {
+	for dir := path; files.Within(paths.Dir(), dir); dir = filepath.Dir(dir) {
+		info, err := os.Lstat(dir)
+		if err == nil && dir != path && info.IsDir() {
+			return []string{dir}
+		} else if !absent(err) {
+			break
+		}
 	}
+	return nil
+}
+
+// nearNames looks in the near folder for names like the one that is missing
+// there and like that of the file.
+func nearNames(view tool.View, path string) []string {
+	near := nearFolder(view, path)
+	if near == nil {
+		return nil
+	}
+	dir, name := near[0], path
+	for filepath.Dir(name) != dir {
+		name = filepath.Dir(name)
+	}
+	f, err := view.Open(dir)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
 	names, _ := entries(view, f, dir) // a folder that cannot be listed has no suggestions
-	like, likeFile := likeness(stem(name)), likeness(stem(filepath.Base(path)))
+	like, likeFile := likeness(stem(filepath.Base(name))), likeness(stem(filepath.Base(path)))
 	score := func(name string) float64 { return max(like(stem(name)), likeFile(stem(name))) }
 	names = slices.DeleteFunc(names, func(name string) bool { return score(name) < 0.4 })
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(score(b), score(a)) })

@@ -31,6 +31,10 @@ func newIndenter(m *match, h span) *indenter {
 	if len(in.levels) == 0 {
 		return nil
 	}
+	// A model that writes four spaces for a tab often leaves out the indentation of its first line.
+	if first, last := in.levels[0], in.levels[len(in.levels)-1]; first.width == 0 && last.width == 4*len(last.file) {
+		in.levels = append(in.levels, level{4 * len(first.file), first.file})
+	}
 	slices.SortStableFunc(in.levels, func(a, b level) int { return a.width - b.width })
 	in.levels = slices.CompactFunc(in.levels, func(a, b level) bool { return a.width == b.width })
 

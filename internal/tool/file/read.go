@@ -54,7 +54,8 @@ func Read(tracker *Tracker) tool.Tool {
 		run := func(ctx context.Context, host tool.Host) (tool.Result, error) {
 			return read(ctx, host, tracker, path, window{first: max(args.Offset, 1), limit: args.Limit})
 		}
-		return &tool.Action{Subject: paths.Show(path), Effects: tool.Effects{Reads: []string{path}}, Run: run}, nil
+		effects := tool.Effects{Reads: append([]string{path}, nearFolder(paths, path)...)}
+		return &tool.Action{Subject: paths.Show(path), Effects: effects, Run: run}, nil
 	})
 }
 

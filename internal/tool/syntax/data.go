@@ -76,7 +76,11 @@ func blankComments(data []byte) []byte {
 func parseYAML(src string) *Fault {
 	// A text that makes the parser panic is one that we cannot judge.
 	defer func() { _ = recover() }()
-	_, err := parser.ParseBytes([]byte(strings.ReplaceAll(src, "\r\n", "\n")), 0)
+	data := []byte(strings.ReplaceAll(src, "\r\n", "\n"))
+	_, err := parser.ParseBytes(data, 0)
+	if err != nil && strings.Contains(err.Error(), `key "<<" already defined`) {
+		_, err = parser.ParseBytes(data, 0, parser.AllowDuplicateMapKey()) // most readers take several merge keys
+	}
 	if e, ok := errors.AsType[yaml.Error](err); ok {
 		return &Fault{"YAML", e.GetToken().Position.Line, e.GetMessage()}
 	}

@@ -34,8 +34,6 @@ type Host struct {
 	Deny func(resolved string) bool
 	// OnProgress receives live output.
 	OnProgress func(text string)
-	// OnStart may wrap each process that Start returns.
-	OnStart func(proc.Process) proc.Process
 
 	t       testing.TB
 	dir     string
@@ -157,9 +155,10 @@ func (h *Host) Reveal(text string, current []byte) (string, error) {
 	return text, nil
 }
 
-// Start implements tool.Host. The command gets PATH and a temporary HOME.
+// Start implements tool.Host. The command gets only PATH, and the folder as its HOME.
 func (h *Host) Start(out *os.File) (proc.Process, error) {
-	return nil, errors.ErrUnsupported
+	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.dir}
+	return proc.Start(proc.Spec{Argv: proc.Shell(h.effects.Command), Dir: h.dir, Env: env, Stdout: out, Stderr: out})
 }
 
 // Spill implements tool.Host.

@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/model"
+	"godspeed/internal/store/transcript"
+)
+
+// maxMalformed is how many invalid calls in a row end a turn.
+const maxMalformed = 4
+
+// turn is the state of one run of the loop.
+type turn struct {
+	*Session
+	out Outcome
+
+	malformed int    // invalid calls in a row
+	lastError string // the last result, if it was an error
+	repeats   int    // how often in a row it came
+	nudged    bool   // an empty reply has been pointed out
+	continues bool   // the last reply was cut, so that the next one adds to it
+}
+
+// loop asks the model and runs its calls until it stops or a limit is reached.
+func (t *turn) loop(ctx context.Context) error {
+	for {
+		if err := t.listen(ctx); err != nil {
+			return err
+		}
+		if limit := t.MaxIterations(); t.out.Iterations >= limit {
+			return stop(MaxIterations, fmt.Errorf("stopped at the limit of %d iterations", limit))
+		}
+		reply, calls, err := t.nextReply(ctx)
+		if err != nil {
+			return err
+		}
+		t.out.Iterations++
+		if len(reply.Message.Calls) > 0 {
+			err = t.runCalls(ctx, reply, calls)
+		} else if objection := t.objection(reply); objection != "" {
+			err = t.say(transcript.Program, objection)
+		} else if !t.steered() {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// objection says why a reply without calls does not end the turn, if it does not.
+func (t *turn) objection(reply *model.Reply) string {
+	switch {
+	case reply.Truncated:
+		return noteTruncated
+	case strings.TrimSpace(reply.Message.Text) == "" && !t.nudged:
+		t.nudged = true
+		return noteEmpty
+	}
+	return ""
+}
+
+// stopError ends a turn for a named reason.
+type stopError struct {
+	reason Reason
+	error
+}
+
+func stop(reason Reason, err error) error { return stopError{reason, err} }
+
+// end names why the turn ended. An error without a reason is one of storage.
+func (t *turn) end(ctx context.Context, err error) Outcome {
+	named, isNamed := errors.AsType[stopError](err)
+	switch {
+	case err == nil:
+		t.out.Reason = Stopped
+		return t.out
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		t.out.Reason, err = Timeout, context.Cause(ctx)
+	case ctx.Err() != nil:
+		t.out.Reason, err = Interrupted, errors.New("interrupted")
+	case isNamed:
+		t.out.Reason = named.reason
+	default:
+		t.out.Reason = ToolError
+	}
+	message := t.guard.Secrets.Redact(err.Error())
+	t.out.Err = errors.New(message)
+	_ = t.guard.Record(audit.Failure{Text: message}) // the log itself may be what failed
+	return t.out
+}

@@ -1,0 +1,181 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"godspeed/internal/guard"
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/model"
+	"godspeed/internal/model/provider"
+	"godspeed/internal/store/settings"
+	"godspeed/internal/store/transcript"
+	"godspeed/internal/tool"
+	"godspeed/internal/tool/command"
+	"godspeed/internal/tool/file"
+	"godspeed/internal/tool/search"
+)
+
+// Options is what a session is wired from.
+type Options struct {
+	// Settings have the command line applied, and a permission mode.
+	Settings *settings.Config
+	Home     string
+	AddDirs  []string
+	// Resume is the id of a stored session to go on with.
+	Resume string
+	// AuditDir overrides the folder of audit logs.
+	AuditDir string
+	// Start says, for the record, how the session was started.
+	Start audit.SessionStart
+
+	// Events and Ask are the client. Neither may call a method that needs the session idle.
+	Events func(Event)
+	Ask    func(context.Context, guard.Question) guard.Answer
+	// OfferPull and PullProgress let a local model be downloaded.
+	OfferPull    func(name string) bool
+	PullProgress func(status string, done, total int64)
+}
+
+// NewTools returns the built-in tools.
+func NewTools(cfg *settings.Config, seen *file.Tracker, jobs *command.Jobs) (*tool.Set, error) {
+	core := []string{"file_read", "file_edit", "file_write", "shell", "grep_search", "glob_search"}
+	set, err := tool.NewSet([]tool.Tool{
+		file.Read(seen),
+		file.Edit(seen),
+		file.Write(seen),
+		command.Shell(jobs),
+		search.Grep(cfg.Context.Exclude),
+		search.Glob(cfg.Context.Exclude),
+		command.BackgroundCheck(jobs),
+	}, append(core, cfg.Tools.Core...))
+	if err != nil {
+		return nil, fmt.Errorf("tools.core: %w", err)
+	}
+	return set, nil
+}
+
+// AuditDir returns the folder of audit logs: override, if it is set.
+func AuditDir(cfg *settings.Config, override string) string {
+	return cmp.Or(override, filepath.Join(cfg.GlobalDir, "audit"))
+}
+
+// Open starts or resumes a session. It needs SetModel before its first prompt.
+func Open(opts Options) (_ *Session, err error) {
+	cfg := opts.Settings
+	s := &Session{
+		opts: opts, seen: file.NewTracker(), jobs: command.NewJobs(),
+		budget: model.NewBudget(cfg.MaxCostUSD), maxIterations: cfg.MaxIterations,
+	}
+	if s.tools, err = NewTools(cfg, s.seen, s.jobs); err != nil {
+		return nil, err
+	}
+	store := transcript.Store(cfg.GlobalDir)
+	if opts.Resume != "" {
+		s.log, err = store.Open(opts.Resume, cfg.LogConversations)
+	} else {
+		s.log, err = store.Create(cfg.Dir, cfg.Model, cfg.LogConversations)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.guard, err = guard.New(guard.Config{
+		Settings: cfg, Home: opts.Home, AddDirs: opts.AddDirs, SessionID: s.log.ID, Ask: opts.Ask, Notice: s.notice,
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.log.Close())
+	}
+	if err := s.start(); err != nil {
+		return nil, errors.Join(err, s.guard.Close(), s.log.Close())
+	}
+	s.upkeep.Go(func() { s.tidy(store) })
+	return s, nil
+}
+
+func (s *Session) start() error {
+	cfg, auditDir := s.opts.Settings, ""
+	if cfg.Audit.Enabled {
+		auditDir = AuditDir(cfg, s.opts.AuditDir)
+	}
+	if err := s.guard.Start(auditDir); err != nil {
+		return err
+	}
+	record := s.opts.Start
+	record.Task, record.Model = s.loggable(record.Task), cmp.Or(cfg.Model, s.log.Model)
+	record.ProjectDir, record.PermissionMode, record.Sandbox = cfg.Dir, cfg.PermissionMode, cfg.Sandbox.Mode
+	record.Resumed = s.opts.Resume != ""
+	if err := s.guard.Record(record); err != nil {
+		return err
+	}
+	s.budget.Add(s.log.Usage, s.log.Cost)
+	s.afresh()
+	return nil
+}
+
+// loggable returns what the audit log may hold of the user's words.
+func (s *Session) loggable(words string) string {
+	if !s.opts.Settings.LogConversations {
+		return ""
+	}
+	return s.guard.Secrets.Redact(words)
+}
+
+// tidy applies the retention settings. It does real work once a day at most.
+func (s *Session) tidy(store transcript.Store) {
+	cfg := s.opts.Settings
+	err := errors.Join(
+		audit.Maintain(AuditDir(cfg, s.opts.AuditDir), cfg.Audit.RetentionDays, store.Live),
+		s.guard.Snapshots.Prune(cfg.Snapshots.RetentionDays, int64(cfg.Snapshots.MaxMB)<<20, store.Live),
+	)
+	if err != nil {
+		s.notice("Could not remove old records: " + err.Error())
+	}
+}
+
+// ProviderOptions returns the settings that bear on models.
+func (o Options) ProviderOptions() provider.Options {
+	cfg := o.Settings
+	options := provider.Options{
+		Getenv: cfg.Getenv, Window: cfg.MaxContextTokens, Models: map[string]provider.Override{},
+		IdleTimeout: time.Duration(cfg.StreamIdleTimeout) * time.Second, Retries: cmp.Or(cfg.MaxRetries, -1),
+		OfferPull: o.OfferPull, Progress: o.PullProgress,
+	}
+	for name, m := range cfg.Models {
+		options.Models[name] = provider.Override(m)
+	}
+	return options
+}
+
+// SetModel opens the named model, which takes over the conversation.
+func (s *Session) SetModel(ctx context.Context, name string) error {
+	m, err := provider.Open(ctx, name, s.opts.ProviderOptions())
+	if err != nil {
+		return err
+	}
+	if name = m.Info().Name; name != s.log.Model {
+		if err := errors.Join(s.log.SetModel(name), s.guard.Record(audit.Note{Event: "model", Text: name})); err != nil {
+			return err
+		}
+	}
+	s.model = model.Metered(m, s.budget)
+	return nil
+}
+
+// Close ends the session's jobs and seals its records. end sums up the run.
+func (s *Session) Close(end audit.SessionEnd) error {
+	s.jobs.Close()
+	s.upkeep.Wait()
+	err := s.guard.Record(end)
+	if end.ExitReason != "" {
+		err = errors.Join(err, s.log.Finish(transcript.End{
+			ExitReason: end.ExitReason, ExitCode: end.ExitCode, IterationsUsed: end.IterationsUsed,
+			ToolCallCount: end.ToolCallCount, ToolErrorCount: end.ToolErrorCount, MustFixInjections: end.MustFixInjections,
+			DurationSeconds: end.DurationSeconds, CostUSD: end.CostUSD,
+		}))
+	}
+	return errors.Join(err, s.guard.Close(), s.log.Close())
+}

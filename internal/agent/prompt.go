@@ -1,0 +1,85 @@
+package agent
+
+import (
+	_ "embed"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"godspeed/internal/model"
+	"godspeed/internal/store/instructions"
+	"godspeed/internal/store/transcript"
+)
+
+//go:embed system.md
+var systemPrompt string
+
+// What the program tells the model in the course of a turn.
+const (
+	noteStuck     = "The same error came back %d times in a row. Do not repeat that call. Work out why it fails, then take a different approach."
+	noteTruncated = "Your reply hit the output limit. Go on from where it stopped."
+	noteEmpty     = "Your reply was empty. Call a tool to go on, or say what you did."
+	notePlanOn    = "Plan mode is on: read and search only. Reply with a plan, and change nothing."
+	notePlanOff   = "Plan mode is off: you may change files and run commands."
+	cutCall       = "the output limit cut this call short, so it was not run. Write less in one call: create the file with its first part, then add the rest with file_edit"
+)
+
+// fixPrefix stores the system prompt and the tools, unless the session has them
+// already: they never change, so that every request extends the one before.
+func (s *Session) fixPrefix() error {
+	if s.log.Prefix.Tools != nil {
+		return nil
+	}
+	prefix := transcript.Prefix{System: fmt.Sprintf("%s\nProject folder: %s (paths are relative to it)\nSystem: %s\nDate: %s\n",
+		systemPrompt, s.guard.Dir(), runtime.GOOS, time.Now().Format(time.DateOnly))}
+	if more := s.guard.Workspace()[1:]; len(more) > 0 {
+		prefix.System += "Also in the workspace: " + strings.Join(more, ", ") + "\n"
+	}
+	prefix.System += s.unheard(s.instructions.Initial())
+	for _, spec := range s.tools.Offered() {
+		prefix.Tools = append(prefix.Tools, model.ToolSpec{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
+	}
+	return s.log.SetPrefix(prefix)
+}
+
+// instruct appends the instruction files that the model has not been given.
+func (s *Session) instruct(files []instructions.File) error {
+	if text := s.unheard(files); text != "" {
+		return s.say(transcript.Rules, strings.TrimSpace(text))
+	}
+	return nil
+}
+
+// unheard renders those of files that the conversation does not hold yet.
+func (s *Session) unheard(files []instructions.File) string {
+	var b strings.Builder
+	for _, f := range files {
+		section := s.guard.Secrets.Redact(fmt.Sprintf("# Project instructions from %s\n\n%s", s.guard.Show(f.Path), f.Text))
+		holds := func(e transcript.Entry) bool { return e.Role == model.User && strings.Contains(e.Text, section) }
+		if !strings.Contains(s.log.Prefix.System, section) && !slices.ContainsFunc(s.log.History, holds) {
+			fmt.Fprintf(&b, "\n%s\n", section)
+		}
+	}
+	return b.String()
+}
+
+// announcePlan tells the model of plan mode, if it believes otherwise.
+func (s *Session) announcePlan() error {
+	switch on := s.guard.Policy.Plan(); {
+	case on == s.toldPlan:
+		return nil
+	case on:
+		s.toldPlan = true
+		return s.say(transcript.Program, notePlanOn)
+	}
+	s.toldPlan = false
+	return s.say(transcript.Program, notePlanOff)
+}
+
+// say appends a user message.
+func (s *Session) say(source transcript.Source, text string, media ...model.Media) error {
+	text = s.guard.Secrets.Redact(strings.ToValidUTF8(text, "\uFFFD"))
+	return s.log.Append(transcript.Entry{Message: &model.Message{Role: model.User, Text: text, Media: media}, Source: source})
+}

@@ -1,0 +1,195 @@
+// Package agent runs a conversation: commands in, events out. Every front end
+// is a client of a Session.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"godspeed/internal/guard"
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/model"
+	"godspeed/internal/store/instructions"
+	"godspeed/internal/store/transcript"
+	"godspeed/internal/tool"
+	"godspeed/internal/tool/command"
+	"godspeed/internal/tool/file"
+)
+
+// Session is one conversation in one project. The methods in control.go may be
+// called at any time. All others need the session idle, one call at a time.
+type Session struct {
+	opts         Options
+	log          *transcript.Transcript
+	guard        *guard.Guard
+	model        model.Model
+	budget       *model.Budget
+	tools        *tool.Set
+	seen         *file.Tracker
+	jobs         *command.Jobs
+	instructions *instructions.Set
+	toldPlan     bool // the model believes that plan mode is on
+
+	emitting sync.Mutex
+	upkeep   sync.WaitGroup
+
+	mu            sync.Mutex // guards the fields below
+	steering      []Input
+	resumed       chan struct{} // not nil while paused
+	maxIterations int
+}
+
+// Input is what the user says.
+type Input struct {
+	Text  string
+	Media []model.Media
+}
+
+// Reason names why a turn ended.
+type Reason string
+
+// The reasons.
+const (
+	Stopped        Reason = "stopped"
+	ToolError      Reason = "tool_error"
+	MaxIterations  Reason = "max_iterations"
+	BudgetExceeded Reason = "budget_exceeded"
+	LLMError       Reason = "llm_error"
+	Timeout        Reason = "timeout"
+	Interrupted    Reason = "interrupted"
+)
+
+// Outcome is how a turn ended.
+type Outcome struct {
+	Reason Reason
+	Err    error // says more, unless the model stopped by itself; holds no secret
+	// Response is the text of the last reply.
+	Response   string
+	Iterations int
+	Calls      []CallResult // denied calls are left out
+}
+
+// CallResult is a call that was made.
+type CallResult struct {
+	Name    string `json:"name"`
+	IsError bool   `json:"is_error"`
+}
+
+// Prompt runs a turn: the user's input and all that follows. Cancelling ctx
+// interrupts it and leaves the session ready for the next.
+func (s *Session) Prompt(ctx context.Context, input Input) Outcome {
+	return s.drive(ctx, func() error {
+		if err := s.say(transcript.Prompt, input.Text, input.Media...); err != nil {
+			return err
+		}
+		return s.guard.Record(audit.Prompt{Turn: len(s.log.Turns), Text: s.loggable(input.Text)})
+	})
+}
+
+// Continue goes on with a turn that ended before the model was done.
+func (s *Session) Continue(ctx context.Context) Outcome {
+	if n := len(s.log.History); n == 0 || len(s.log.Turns) == 0 || s.log.History[n-1].Role == model.Assistant && s.log.Pending() == nil {
+		return s.Prompt(ctx, Input{Text: "Continue."})
+	}
+	return s.drive(ctx, func() error { return nil })
+}
+
+// drive readies the conversation, lets open add to it, and runs the loop.
+func (s *Session) drive(ctx context.Context, open func() error) Outcome {
+	t := &turn{Session: s}
+	err := s.ready()
+	if err == nil {
+		err = open()
+	}
+	if err == nil {
+		err = t.loop(ctx)
+	}
+	return t.end(ctx, err)
+}
+
+// ready brings a new or resumed conversation up to date, by appending only.
+func (s *Session) ready() error {
+	if s.model == nil {
+		return stop(LLMError, errors.New("no model is set"))
+	}
+	for _, call := range s.log.Pending() {
+		s.notice(fmt.Sprintf("The last %s call was interrupted. It is not run again.", call.Name))
+		if err := s.answer(call, tool.Result{Text: transcript.Interrupted, IsError: true}); err != nil {
+			return err
+		}
+	}
+	if err := s.fixPrefix(); err != nil {
+		return err
+	}
+	return s.instruct(s.instructions.Initial())
+}
+
+func (s *Session) answer(call model.Call, result tool.Result) error {
+	message := &model.Message{Role: model.Tool, CallID: call.ID, Name: call.Name, Text: result.Text, IsError: result.IsError}
+	return s.log.Append(transcript.Entry{Message: message, Seen: result.Seen})
+}
+
+// afresh derives from the history what the model knows: which files it has
+// seen, which instructions it has, and whether it is planning.
+func (s *Session) afresh() {
+	s.seen.Reset()
+	s.toldPlan = false
+	for _, e := range uncompacted(s.log.History) {
+		s.seen.Restore(e.Seen)
+		if e.Source == transcript.Program && (e.Text == notePlanOn || e.Text == notePlanOff) {
+			s.toldPlan = e.Text == notePlanOn
+		}
+	}
+	s.instructions = instructions.New(s.guard.Dir(), s.guard.Workspace()[0], s.opts.Settings.Context.ProjectInstructions, s.guard.MayRead)
+}
+
+// Replace starts the conversation afresh with messages, which may be none.
+// Earlier turns can still be rewound.
+func (s *Session) Replace(messages []*model.Message) error {
+	var entries []transcript.Entry
+	for _, m := range messages {
+		clean := s.redact(m)
+		clean.Thinking = nil
+		entries = append(entries, transcript.Entry{Message: clean})
+	}
+	if err := s.log.Replace(entries); err != nil {
+		return err
+	}
+	s.afresh()
+	return s.guard.Record(audit.Note{Event: "conversation", Text: fmt.Sprintf("replaced by %d messages", len(entries))})
+}
+
+// redact returns a copy of m that may be stored and sent. Signed thinking
+// stays as it is, or its provider would refuse it.
+func (s *Session) redact(m *model.Message) *model.Message {
+	secrets, clean := s.guard.Secrets, *m
+	clean.Text = secrets.Redact(strings.ToValidUTF8(m.Text, "\uFFFD"))
+	clean.Calls, clean.Thinking = slices.Clone(m.Calls), slices.Clone(m.Thinking)
+	for i, call := range m.Calls {
+		clean.Calls[i].Args = secrets.RedactJSON(call.Args)
+	}
+	for i, thinking := range m.Thinking {
+		if thinking.Signature == "" {
+			clean.Thinking[i].Text = secrets.Redact(thinking.Text)
+		}
+	}
+	return &clean
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.log.ID }
+
+// State returns the conversation, for reading.
+func (s *Session) State() *transcript.State { return &s.log.State }
+
+// Model describes the model in use. It is the zero Info before SetModel.
+func (s *Session) Model() model.Info {
+	if s.model == nil {
+		return model.Info{}
+	}
+	return s.model.Info()
+}

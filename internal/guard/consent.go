@@ -1,0 +1,144 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/guard/policy"
+	"godspeed/internal/guard/sandbox"
+	"godspeed/internal/store/settings"
+)
+
+// Question asks the user whether something may happen. It holds no secret.
+type Question struct {
+	Tool    string
+	Subject string
+	// Decision says why it is asked, what would be lost, and which grants would
+	// spare the question. Its verdict is Allow when only the diffs await review.
+	Decision policy.Decision
+	Diffs    []Diff
+}
+
+// Answer is the reply to a Question.
+type Answer struct {
+	Yes bool
+	// Reason goes to the model with a refusal.
+	Reason string
+	// By says who answered, for the record: "user" if empty.
+	By string
+	// Remember holds grants to keep for this project.
+	Remember []policy.Grant
+	// AllEdits ends diff reviews for this session.
+	AllEdits bool
+}
+
+// consent turns the decision into a yes or no, with a question if it takes one.
+func (t *Ticket) consent(ctx context.Context, diffs []Diff) Answer {
+	g, d := t.guard, t.Decision
+	switch {
+	case d.Verdict == policy.Deny:
+		return Answer{By: "policy", Reason: Sentence(d.Reason) + Remedy(d.Grants)}
+	case d.Verdict == policy.Allow && !d.Review:
+		return Answer{Yes: true, By: "policy", Reason: d.Reason}
+	}
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	if d.Verdict == policy.Allow && (g.allEdits || len(diffs) == 0) {
+		return Answer{Yes: true, By: "session", Reason: d.Reason}
+	}
+	return g.ask(ctx, Question{Tool: t.Tool, Subject: t.Subject, Decision: d, Diffs: diffs})
+}
+
+// ask puts a question and acts on the answer. The caller holds g.asking.
+func (g *Guard) ask(ctx context.Context, q Question) Answer {
+	q.Decision.Reason = g.Secrets.Redact(q.Decision.Reason)
+	answer := g.cfg.Ask(ctx, q)
+	answer.By = cmp.Or(answer.By, "user")
+	if ctx.Err() != nil {
+		return Answer{By: answer.By, Reason: "the user interrupted the turn."}
+	}
+	if !answer.Yes {
+		if answer.By == "user" {
+			answer.Reason = strings.TrimSpace("the user said no. " + answer.Reason)
+		}
+		return answer
+	}
+	answer.Reason = q.Decision.Reason
+	g.allEdits = g.allEdits || answer.AllEdits
+	for _, grant := range answer.Remember {
+		if err := g.remember(grant); err != nil {
+			g.cfg.Notice("Could not remember that: " + err.Error())
+		}
+	}
+	return answer
+}
+
+// remember puts a grant in force, and saves it with the user's own settings for this project.
+func (g *Guard) remember(grant policy.Grant) error {
+	redacted := g.Secrets.Redact(grant.Value)
+	scope := "project"
+	if redacted != grant.Value {
+		scope = "session" // a secret is never saved
+	}
+	if err := g.Record(audit.Grant{Key: grant.Key, Value: redacted, Scope: scope}); err != nil {
+		return err
+	}
+	if err := g.Policy.Grant(grant); err != nil || scope == "session" {
+		return err
+	}
+	return settings.Append(g.cfg.Settings.Files.Private, grant.Key, grant.Value)
+}
+
+// allowNeed decides what a running command turns out to need: a host, or the signing key.
+func (g *Guard) allowNeed(ctx context.Context, need sandbox.Need) bool {
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	if yes, ok := g.answered[need]; ok {
+		return yes
+	}
+	name, d := "network", g.Policy.Host(need.Value)
+	if need.Kind == sandbox.NeedSign {
+		name, d = "sign", g.Policy.Sign()
+	}
+	subject := g.Secrets.Redact(need.Value)
+	answer := Answer{Yes: d.Verdict == policy.Allow, By: "policy", Reason: d.Reason}
+	if d.Verdict == policy.Ask {
+		answer = g.ask(ctx, Question{Tool: name, Subject: subject, Decision: d})
+	}
+	verdict, outcome := policy.Allow, audit.Success
+	if !answer.Yes {
+		verdict, outcome = policy.Deny, audit.Denied
+		g.cfg.Notice("Denied: " + g.Secrets.Redact(answer.Reason))
+	}
+	err := g.record(audit.Decision{
+		Tool: name, Subject: subject, Verdict: string(verdict), Reason: g.Secrets.Redact(answer.Reason), By: answer.By,
+	}, outcome)
+	g.answered[need] = answer.Yes && err == nil
+	return g.answered[need]
+}
+
+// forgetAnswers makes the next command ask again for what was answered once.
+func (g *Guard) forgetAnswers() {
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	clear(g.answered)
+}
+
+// Remedy says which settings would allow an action, as a sentence to append to
+// a refusal, or "" if none would.
+func Remedy(grants []policy.Grant) string {
+	if len(grants) == 0 {
+		return ""
+	}
+	var steps []string
+	for _, grant := range grants {
+		steps = append(steps, fmt.Sprintf("%q to %s", grant.Value, grant.Key))
+	}
+	return " The user can allow it by adding " + strings.Join(steps, " and ") + " in the settings."
+}
+
+// Sentence ends s with a full stop.
+func Sentence(s string) string { return strings.TrimSuffix(s, ".") + "." }

@@ -1,0 +1,188 @@
+// Package guard is the one path by which a tool runs: validate, prepare,
+// decide, ask, record the intent, snapshot, run, redact, cut, record the result.
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"godspeed/internal/base/files"
+	"godspeed/internal/base/secret"
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/guard/policy"
+	"godspeed/internal/guard/sandbox"
+	"godspeed/internal/guard/snapshot"
+	"godspeed/internal/store/key"
+	"godspeed/internal/store/settings"
+)
+
+// Config is what a Guard is made from.
+type Config struct {
+	Settings  *settings.Config
+	Home      string
+	AddDirs   []string // more folders of the workspace
+	SessionID string
+	// Ask puts a question to the user. Questions come one at a time.
+	Ask func(context.Context, Question) Answer
+	// Notice tells the user something that needs no answer.
+	Notice func(string)
+}
+
+// Guard judges, runs and records the actions of one session and its children.
+type Guard struct {
+	Paths
+	Policy    *policy.Policy
+	Sandbox   *sandbox.Sandbox
+	Snapshots *snapshot.Store
+	Journal   *snapshot.Journal
+	// Secrets is nil until Start.
+	Secrets *secret.Redactor
+
+	cfg       Config
+	workspace []string
+	spillDir  string
+	finder    *secret.Finder
+	log       *audit.Log // nil when auditing is off
+
+	asking   sync.Mutex // held during a question; guards the two fields below
+	allEdits bool
+	answered map[sandbox.Need]bool // answers that hold until the next command
+}
+
+// New returns a guard that can judge. It touches nothing until Start.
+func New(cfg Config) (*Guard, error) {
+	s := cfg.Settings
+	g := &Guard{cfg: cfg, answered: map[sandbox.Need]bool{}}
+	g.dir = s.Dir
+	var err error
+	if g.home, err = files.Resolve(s.Dir, cfg.Home); err != nil {
+		return nil, err
+	}
+	state, err := g.Resolve(s.GlobalDir)
+	if err != nil {
+		return nil, err
+	}
+	if g.workspace, err = g.roots(cfg.AddDirs); err != nil {
+		return nil, err
+	}
+	g.spillDir = filepath.Join(state, "spill", cmp.Or(cfg.SessionID, "none"))
+	g.Policy, err = policy.New(policy.Config{
+		Mode:  policy.Mode(s.PermissionMode),
+		Allow: s.Permissions.Allow, Ask: s.Permissions.Ask, Deny: s.Permissions.Deny,
+		Dir: s.Dir, Workspace: g.workspace, Home: g.home, StateDir: state, Readable: []string{g.spillDir},
+		SandboxRead: s.Sandbox.Read, SandboxWrite: s.Sandbox.Write, SandboxEnv: s.Sandbox.Env,
+		SandboxOutside: s.Sandbox.Outside, NetworkAllow: s.Network.Allow,
+		Protected: g.protected, Confined: g.Confined, AtRisk: g.atRisk,
+	})
+	if err != nil {
+		return nil, err
+	}
+	g.finder = secret.NewFinder(g.home, g.workspace, g.Policy.DeniesRead)
+	g.Sandbox = sandbox.New(sandbox.Config{
+		Mode: s.Sandbox.Mode, Workspace: g.workspace, Home: g.home, StateDir: state, Environ: s.Environ,
+		Hidden: g.finder.Find, SecretVar: secret.SecretVar, Guarded: policy.ConfigNames(),
+		Allow: g.allowNeed, Notice: cfg.Notice,
+	})
+	g.Snapshots = snapshot.Open(filepath.Join(state, "snapshots"), g.workspace)
+	g.Journal = g.Snapshots.Journal(cfg.SessionID)
+	return g, nil
+}
+
+func (g *Guard) roots(added []string) ([]string, error) {
+	roots := []string{files.Workspace(g.dir)}
+	for _, dir := range added {
+		root, err := g.Resolve(dir)
+		if err != nil {
+			return nil, err
+		}
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--add-dir %s: not a folder", dir)
+		}
+		if !slices.ContainsFunc(roots, func(r string) bool { return files.Within(r, root) }) {
+			roots = append(roots, root)
+		}
+	}
+	return roots, nil
+}
+
+// Start readies the guard to run actions, recording them in auditDir unless that is empty.
+func (g *Guard) Start(auditDir string) error {
+	s := g.cfg.Settings
+	k, err := key.Ensure(s.GlobalDir)
+	if err != nil {
+		return err
+	}
+	g.Secrets = secret.New(k.Redaction())
+	g.Secrets.LearnEnv(s.Environ)
+	for _, path := range s.EnvFiles {
+		if data, err := os.ReadFile(path); err == nil {
+			g.Secrets.LearnFile(path, data)
+		}
+	}
+	g.finder.TeachNearby(g.Secrets)
+	if auditDir != "" {
+		g.log, err = audit.Open(auditDir, g.cfg.SessionID, k.Audit())
+	}
+	return err
+}
+
+// Workspace returns the folders in which the agent works, the main one first.
+func (g *Guard) Workspace() []string { return g.workspace }
+
+// Confined reports whether the sandbox keeps commands within the workspace and
+// away from its secrets. The first call starts the sandbox.
+func (g *Guard) Confined() bool {
+	switch g.Sandbox.Status().Level {
+	case sandbox.Full, sandbox.External:
+		return true
+	case sandbox.Reduced: // cannot hide a file within a folder that commands may read
+		opened := g.Policy.Openings().Read
+		return !slices.ContainsFunc(g.finder.Find(), func(path string) bool {
+			return within(g.workspace, path) && !within(opened, path)
+		})
+	}
+	return false
+}
+
+func (g *Guard) protected(path string) bool { return secret.Protected(g.home, path) }
+
+// Record appends an event to the audit log.
+func (g *Guard) Record(detail audit.Detail) error { return g.record(detail, audit.Success) }
+
+func (g *Guard) record(detail audit.Detail, outcome string) error {
+	if g.log == nil {
+		return nil
+	}
+	if err := g.log.Append(detail, outcome); err != nil {
+		return fmt.Errorf("cannot write the audit log: %w", err)
+	}
+	return nil
+}
+
+// AuditPath returns the session's audit log, or "" when auditing is off.
+func (g *Guard) AuditPath() string {
+	if g.log == nil {
+		return ""
+	}
+	return g.log.Path()
+}
+
+// Close ends every command and seals the audit log.
+func (g *Guard) Close() error {
+	err := errors.Join(g.Sandbox.Close(), g.Snapshots.Close(), os.RemoveAll(g.spillDir))
+	if g.log != nil {
+		err = errors.Join(err, g.log.Close())
+	}
+	return err
+}
+
+// MayRead reports whether the model may see a file that the program itself would hand it.
+func (g *Guard) MayRead(resolved string) bool {
+	return !g.protected(resolved) && !g.Policy.DeniesRead(resolved)
+}

@@ -1,0 +1,181 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"godspeed/internal/base/text"
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/guard/policy"
+	"godspeed/internal/tool"
+)
+
+// Outcome is how a call ended. Its text is redacted and cut.
+type Outcome struct {
+	Summary Summary
+	Result  tool.Result
+	// Denied says that policy or the user refused the call; Malformed, that it was not a valid call.
+	Denied, Malformed bool
+	Diffs             []Diff   // the edits that were written
+	Changed           []string // the files that changed, as the user would name them
+	Touched           []string // the resolved paths that it declared
+	Duration          time.Duration
+	// Fatal says that the call could not be recorded, so that no other may run.
+	Fatal error
+}
+
+// Run takes the call the rest of the way.
+func (t *Ticket) Run(ctx context.Context) Outcome {
+	out := Outcome{Summary: t.Summary, Malformed: t.malformed}
+	err := cmp.Or(t.err, context.Cause(ctx))
+	if err != nil {
+		return t.finish(ctx, out, err)
+	}
+	h := &host{ticket: t, Paths: t.guard.Paths, ctx: ctx}
+	var edits []tool.Edit
+	if t.Decision.Verdict != policy.Deny && t.action.Plan != nil {
+		edits, err = t.action.Plan(ctx, h)
+		// A failed plan can quote its file, so it is told unasked only of the workspace.
+		if err != nil && t.inWorkspace() {
+			return t.finish(ctx, out, err)
+		}
+	}
+	diffs := t.guard.diffs(edits)
+	answer := t.consent(ctx, diffs)
+	if out.Fatal = t.recordIntent(answer); out.Fatal != nil {
+		out.Result = tool.Result{Text: "Not run: " + out.Fatal.Error(), IsError: true}
+		return out
+	}
+	if !answer.Yes {
+		reason := t.guard.Secrets.Redact(answer.Reason)
+		out.Denied, out.Result = true, tool.Result{Text: "Denied: " + reason, Summary: reason, IsError: true}
+		return out
+	}
+	t.scope.Started(t.Summary)
+	if err == nil {
+		start := time.Now()
+		out.Result, out.Changed, err = t.perform(ctx, h, edits)
+		out.Duration = time.Since(start)
+	}
+	if err == nil {
+		out.Diffs = diffs
+		out.Touched = slices.Concat(t.action.Effects.Reads, t.action.Effects.Writes)
+	}
+	return t.finish(ctx, out, err)
+}
+
+func (t *Ticket) inWorkspace() bool {
+	outside := func(path string) bool { return !within(t.guard.workspace, path) }
+	return !slices.ContainsFunc(t.action.Effects.Writes, outside) && !slices.ContainsFunc(t.action.Effects.Reads, outside)
+}
+
+func (t *Ticket) recordIntent(answer Answer) error {
+	record := audit.Decision{
+		CallID: t.ID, Tool: t.Tool, Arguments: t.Args, Subject: t.Subject,
+		Verdict: string(policy.Allow), Reason: t.guard.Secrets.Redact(answer.Reason), By: answer.By,
+	}
+	if !answer.Yes {
+		record.Verdict = string(policy.Deny)
+		return t.guard.record(record, audit.Denied)
+	}
+	if t.action.Effects.Command != "" {
+		record.Sandbox = "outside"
+		if !t.Decision.Outside {
+			record.Sandbox = string(t.guard.Sandbox.Status().Level)
+		}
+	}
+	return t.guard.Record(record)
+}
+
+// perform makes the edits and runs the action, under the workspace lock and
+// between snapshots if it may write.
+func (t *Ticket) perform(ctx context.Context, h *host, edits []tool.Edit) (result tool.Result, changed []string, err error) {
+	g := t.guard
+	commandWrites := t.action.Effects.Command != "" && !t.Decision.ReadOnly && !t.own
+	if commandWrites || len(edits) > 0 {
+		unlock, err := g.Snapshots.Lock(ctx)
+		if err != nil {
+			return result, nil, fmt.Errorf("cannot lock the workspace: %w", err)
+		}
+		defer unlock()
+	}
+	if changed, err = g.write(t.scope.Turn, edits); err != nil || t.action.Run == nil {
+		return result, changed, err
+	}
+	if !commandWrites {
+		result, err = t.retry(ctx, h)
+		return result, changed, err
+	}
+	step, err := g.Journal.Begin(ctx, t.scope.Turn)
+	if err != nil {
+		return result, changed, fmt.Errorf("not run, because the workspace could not be saved first: %w", err)
+	}
+	result, err = t.retry(ctx, h)
+	changes, endErr := step.End(context.WithoutCancel(ctx))
+	if endErr != nil {
+		g.cfg.Notice("Rewind may not cover the last command: " + endErr.Error())
+	}
+	for _, c := range changes {
+		changed = append(changed, g.Show(c.Path))
+	}
+	return result, changed, err
+}
+
+// retry runs the action, and twice more while the system is only short of something.
+func (t *Ticket) retry(ctx context.Context, h *host) (tool.Result, error) {
+	defer h.flush()
+	for pause := 100 * time.Millisecond; ; pause *= 2 {
+		result, err := t.action.Run(ctx, h)
+		errno, _ := errors.AsType[syscall.Errno](err)
+		if !errno.Temporary() || h.started || pause > 200*time.Millisecond {
+			return result, err
+		}
+		select {
+		case <-ctx.Done():
+			return result, err
+		case <-time.After(pause):
+		}
+	}
+}
+
+// finish redacts, cuts and records the result.
+func (t *Ticket) finish(ctx context.Context, out Outcome, err error) Outcome {
+	g, result := t.guard, &out.Result
+	g.finder.Teach(g.Secrets)
+	switch {
+	case err != nil && errors.Is(err, context.Cause(ctx)):
+		*result = tool.Result{Text: "Interrupted before it finished.", Summary: "interrupted", IsError: true}
+	case err != nil:
+		*result = tool.Result{Text: "Error: " + err.Error(), Summary: err.Error(), IsError: true}
+	}
+	if len(t.ignored) > 0 {
+		result.Text += fmt.Sprintf("\n[%s has no parameter %s; ignored]", t.Tool, strings.Join(t.ignored, " or "))
+	}
+	result.Text = text.Cut(g.Secrets.Redact(strings.ToValidUTF8(cmp.Or(result.Text, "(no output)"), "\uFFFD")), t.scope.Limit)
+	result.Summary, _, _ = strings.Cut(g.Secrets.Redact(result.Summary), "\n")
+
+	outcome := audit.Success
+	if result.IsError {
+		outcome = audit.Error
+	}
+	out.Fatal = g.record(audit.ToolCall{
+		Tool: t.Tool, Arguments: t.Args, OutputLength: len(result.Text), IsError: result.IsError,
+		LatencyMS: float64(out.Duration.Microseconds()) / 1000, Parallel: t.Parallel(),
+		CallID: t.ID, Subject: t.Subject, Exit: result.Exit, Changed: g.redactAll(out.Changed),
+	}, outcome)
+	return out
+}
+
+func (g *Guard) redactAll(texts []string) []string {
+	var redacted []string
+	for _, s := range texts {
+		redacted = append(redacted, g.Secrets.Redact(s))
+	}
+	return redacted
+}
