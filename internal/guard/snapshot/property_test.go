@@ -169,7 +169,7 @@ func TestCachedScanEqualsFreshScan(t *testing.T) {
 		w := newWorld(t)
 		for i := range 12 {
 			w.mutate(t)
-			if i == 7 {
+			if i == 7 && rapid.IntRange(0, 2).Draw(t, "settle") == 0 {
 				settle()
 			}
 			if w.take(); rapid.Bool().Draw(t, "restart") {
