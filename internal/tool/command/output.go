@@ -134,11 +134,12 @@ func (o *output) news(view tool.View) string {
 // settled returns how much of raw no later output can turn into a secret: its
 // whole lines, up to a key whose end has not come yet.
 func settled(raw []byte) int {
-	recent := last(raw, margin)
+	end := bytes.LastIndexAny(raw, "\r\n") + 1
+	recent := last(raw[:end], margin)
 	if i := bytes.LastIndex(recent, []byte("-----BEGIN ")); i >= 0 && !bytes.Contains(recent[i:], []byte("-----END ")) {
-		raw = raw[:len(raw)-len(recent)+i]
+		return bytes.LastIndexAny(raw[:end-len(recent)+i], "\r\n") + 1
 	}
-	return bytes.LastIndexAny(raw, "\r\n") + 1
+	return end
 }
 
 // lineStart returns where the first line after raw[at] starts, or len(raw).

@@ -50,7 +50,7 @@ func plain(s string) bool {
 
 func lastDrawn(line string) string {
 	// A few NULs separate names, as in find -print0. Many are UTF-16 or padding.
-	if strings.Count(line, "\x00") < len(line)/3 {
+	if 3*strings.Count(line, "\x00") <= len(line) {
 		line = strings.ReplaceAll(line, "\x00", " ")
 	}
 	for {
