@@ -67,6 +67,9 @@ func main() {
 		check(json.Unmarshal(data, &p))
 		if p.Key != "" && p.Type != "azure" { // the others need more than a key
 			p.URL, p.ID = cmp.Or(addresses[p.ID], p.URL), cmp.Or(liteLLM[p.ID], p.ID)
+			if p.ID == "openai" {
+				p.Default = "gpt-5.5" // later ones cannot both reason and call tools over Chat Completions
+			}
 			all = append(all, p)
 		}
 	}

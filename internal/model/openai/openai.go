@@ -59,6 +59,9 @@ func (m *Model) Stream(ctx context.Context, req *model.Request, emit func(model.
 			return nil, err
 		}
 		m.dialect.Or(uint32(lesson))
+		if lesson == EffortNone {
+			emit(model.Delta{Notice: m.info.Name + " takes tools over Chat Completions only with reasoning off, so it is off"})
+		}
 	}
 }
 
@@ -70,7 +73,7 @@ func learn(err error) Dialect {
 		return 0
 	case e.Mentions("must alternate", "role 'user' after role 'tool'", "successive user"):
 		return Alternating
-	case e.Kind != wire.Rejected, e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity:
+	case e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity:
 		return 0
 	case e.Mentions("stream_options"):
 		return NoStreamOptions
@@ -78,7 +81,7 @@ func learn(err error) Dialect {
 		return EffortNone
 	case e.Mentions("reasoning_effort", "does not support thinking"):
 		return NoEffort
-	case e.Mentions("max_tokens") && e.Mentions("max_completion_tokens"):
+	case e.Kind != wire.Overflow && e.Mentions("max_tokens") && e.Mentions("max_completion_tokens"):
 		return CompletionTokens
 	case e.Mentions("max_tokens", "max_completion_tokens"):
 		return NoOutputCap
