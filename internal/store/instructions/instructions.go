@@ -41,10 +41,9 @@ type Set struct {
 
 // New returns the set for a session in dir, within workspace; both are
 // resolved. A custom name, unless empty or GODSPEED.md, replaces the four usual
-// ones. No file is loaded whose resolved path readable refuses, but for plain
-// files of the usual names above the workspace, which are the user's own.
+// ones. No file is loaded whose resolved path readable refuses.
 func New(dir, workspace, custom string, readable func(resolved string) bool) *Set {
-	names := usualNames()
+	names := []string{"GODSPEED.md", "AGENTS.md", "CLAUDE.md", ".cursorrules"}
 	if custom != "" && custom != names[0] {
 		names = []string{filepath.Clean(custom)}
 	}
@@ -52,10 +51,6 @@ func New(dir, workspace, custom string, readable func(resolved string) bool) *Se
 		dir: dir, workspace: workspace, names: names, readable: readable,
 		visited: map[string]bool{}, given: map[[sha256.Size]byte]bool{},
 	}
-}
-
-func usualNames() []string {
-	return []string{"GODSPEED.md", "AGENTS.md", "CLAUDE.md", ".cursorrules"}
 }
 
 // Initial returns the files not yet given from the filesystem's root down to
@@ -171,14 +166,14 @@ func list(folder string) []string {
 // load returns the file at path, with no text if it may not or cannot be read.
 func (s *Set) load(path string) File {
 	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil || !s.allowed(path, resolved) {
+	if err != nil || resolved != path && !files.Within(s.workspace, resolved) || !s.readable(resolved) {
 		return File{}
 	}
 	info, err := os.Stat(resolved)
 	if err != nil || !info.Mode().IsRegular() {
 		return File{}
 	}
-	f, err := os.Open(resolved)
+	f, err := files.OpenExact(resolved)
 	if err != nil {
 		return File{}
 	}
@@ -193,15 +188,4 @@ func (s *Set) load(path string) File {
 			fmt.Sprintf("\n[... cut: the file has %d bytes; read it for the rest ...]", info.Size())
 	}
 	return File{Path: path, Text: content}
-}
-
-func (s *Set) allowed(path, resolved string) bool {
-	if files.Within(s.workspace, resolved) {
-		return s.readable(resolved)
-	}
-	if resolved != path {
-		return false
-	}
-	// A custom name could be that of any file, so policy decides.
-	return len(s.names) > 1 || s.readable(resolved)
 }

@@ -95,7 +95,8 @@ func SetEnv(file, name, value string) error {
 		for i, old := range lines {
 			vars, _ := parseEnvLine(old)
 			if _, ok := vars[name]; ok {
-				lines[i], found = old[:strings.Index(old, name)]+line, true // keeps an "export"
+				lead, _, _ := strings.Cut(old, name) // such as "export "
+				lines[i], found = lead+line, true
 			}
 		}
 		if found {
@@ -131,7 +132,7 @@ func change(path, content, dottedKey, value string, toList bool) (string, error)
 	}
 	id := e.id()
 	if old, _ := want[id].([]string); toList && !slices.Contains(old, value) {
-		e.value = append(old, value)
+		e.value = slices.Concat(old, []string{value})
 	} else if toList || reflect.DeepEqual(want[id], e.value) {
 		return content, nil
 	}

@@ -89,7 +89,7 @@ func TestRefusedEditLeavesTheFile(t *testing.T) {
 		{Append, "permissions.deny", " ", "# c\n", "needs a value"},
 		{Append, "model", "x", "# c\n", "not a list"},
 		{Set, "tools.core", "x", "# c\n", "is a list"},
-		{Set, "modle", "x", "# c\n", "not a key"},
+		{Set, "modl", "x", "# c\n", "not a key"},
 		{Set, "theme", "pink", "# c\n", "one of auto, light, dark"},
 		{SetEnv, "A", "b\nC=d", "# c\n", "one line"},
 		{SetEnv, "A=B", "c", "# c\n", "plain name"},

@@ -23,8 +23,13 @@ func isSetting(name string) bool {
 	return len(name) > len(envPrefix) && strings.EqualFold(name[:len(envPrefix)], envPrefix)
 }
 
-func sameName(a, b string) bool {
-	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+// nameOf returns the name in NAME=value, in the form in which the system compares it.
+func nameOf(pair string) string {
+	name, _, _ := strings.Cut(pair, "=")
+	if runtime.GOOS == "windows" {
+		return strings.ToUpper(name)
+	}
+	return name
 }
 
 // movesHome reports whether a variable says where the user's own files are.
@@ -137,7 +142,7 @@ func (v variable) node() (ast.Node, bool) {
 // Getenv returns a variable from Environ.
 func (c *Config) Getenv(name string) string {
 	for _, pair := range slices.Backward(c.Environ) {
-		if n, value, _ := strings.Cut(pair, "="); sameName(n, name) {
+		if _, value, _ := strings.Cut(pair, "="); nameOf(pair) == nameOf(name) {
 			return value
 		}
 	}
@@ -148,11 +153,13 @@ func (c *Config) Getenv(name string) string {
 // with one name, the later counts.
 func mergeEnviron(vars []variable, environ []string) []string {
 	merged := slices.Clone(environ)
+	has := make(map[string]bool, len(environ))
+	for _, pair := range environ {
+		has[nameOf(pair)] = true
+	}
 	for _, v := range slices.Backward(vars) {
-		if !slices.ContainsFunc(merged, func(pair string) bool {
-			name, _, _ := strings.Cut(pair, "=")
-			return sameName(name, v.name)
-		}) {
+		if !has[nameOf(v.name)] {
+			has[nameOf(v.name)] = true
 			merged = append(merged, v.name+"="+v.value)
 		}
 	}

@@ -192,8 +192,9 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 		"permissions:\n  deny:\n    -a":                 ":3: each item of permissions.deny",
 		"permissions:\n  deny:\n    a\n    b":           "each item of permissions.deny",
 		"permissions:\n  deny:\n    - a\n      - b":     "each item of permissions.deny",
+		"a: " + strings.Repeat("[", 200):                ":1: nested too deeply",
 		"x: &a {model: b}\n<<: *a":                      ":2: a key must be a plain name",
-		"permisions:\n  deny: [a]":                      `:1: unknown key "permisions", and skipping it would drop deny rules`,
+		"permisions:\n  deny: [a]":                      `:1: unknown key "permisions", and skipping it would drop deny rules`, //nolint:misspell // the misspelling is the case
 		"rules:\n  Deny: [a]":                           `:1: unknown key "rules", and`,
 		"permissions:\n  denny: [a]":                    `:2: unknown key "permissions.denny", and`,
 		"permissions:\n  block: [a]":                    `:2: unknown key "permissions.block", and`,
@@ -215,11 +216,11 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	w := newWorld(t, "G/settings.yaml", "modle: a\npermissions:\n  alow: [b]\nhooks: [{event: x}]\nmemory_enabled: false\n\"a\\e[2J\": 1")
+	w := newWorld(t, "G/settings.yaml", "modl: a\npermissions:\n  alow: [b]\nhooks: [{event: x}]\nmemory_enabled: false\n\"a\\e[2J\": 1")
 	w.Environ = []string{"GODSPEED_MAX_ITERATION=3", "GODSPEED_SOMETHING_ELSE=1"}
 	file, got := w.path("G/settings.yaml"), w.load().Warnings
 	same(t, got[:4], []string{
-		file + `:1: unknown key "modle" is ignored; the nearest known key is "model"`,
+		file + `:1: unknown key "modl" is ignored; the nearest known key is "model"`,
 		file + `:3: unknown key "permissions.alow" is ignored; the nearest known key is "permissions.allow"`,
 		file + ":4: hooks has no effect in this version",
 		file + ":5: memory_enabled has no effect in this version",

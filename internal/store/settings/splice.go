@@ -2,6 +2,7 @@ package settings
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -175,13 +176,13 @@ func (s splicer) locate(t *token.Token) (written string, offset int) {
 		line = append(line, p)
 	}
 	offset = s.lineStart(t)
-	for i := len(line) - 1; i >= 0; i-- {
-		if line[i].Type == token.ImplicitNullType {
+	for _, p := range slices.Backward(line) {
+		if p.Type == token.ImplicitNullType {
 			continue
 		}
 		offset += len(written)
-		written = strings.TrimSpace(line[i].Origin)
-		if line[i].Type == token.DoubleQuoteType { // whose Origin loses escapes
+		written = strings.TrimSpace(p.Origin)
+		if p.Type == token.DoubleQuoteType { // whose Origin loses escapes
 			written = doubleQuoted().FindString(s.content[offset:])
 		}
 		at := strings.Index(s.content[offset:], written)
@@ -216,18 +217,12 @@ func (s splicer) addLines(key *token.Token, lines string) string {
 func (s splicer) addToFlow(open *token.Token, item string) (string, bool) {
 	last, depth := open, 0
 	for t := open.Next; t != nil; t = t.Next {
-		switch t.Type {
-		case token.CommentType, token.ImplicitNullType:
-			continue
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		}
-		if depth < 0 {
+		if depth += nesting(t); depth < 0 {
 			break
 		}
-		last = t
+		if t.Type != token.CommentType && t.Type != token.ImplicitNullType {
+			last = t
+		}
 	}
 	switch {
 	case last.Type == token.CollectEntryType:

@@ -10,6 +10,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
@@ -33,7 +34,11 @@ type place struct {
 // parseYAML returns the documents of a file that are not empty.
 func parseYAML(path, content string) ([]ast.Node, error) {
 	// Text copied from a web page has no-break spaces where it shows spaces.
-	file, err := parser.ParseBytes([]byte(strings.ReplaceAll(content, "\u00a0", " ")), 0)
+	tokens := lexer.Tokenize(strings.ReplaceAll(content, "\u00a0", " "))
+	if t := tooDeep(tokens); t != nil {
+		return nil, fmt.Errorf("%s:%d: nested too deeply", path, t.Position.Line)
+	}
+	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		// The library's own message quotes the lines around the fault.
 		return nil, fmt.Errorf("%s:%d: not valid YAML: %s", path, syntax.GetToken().Position.Line, text.Line(syntax.GetMessage(), 120))
@@ -47,6 +52,31 @@ func parseYAML(path, content string) ([]ast.Node, error) {
 		}
 	}
 	return docs, nil
+}
+
+// tooDeep returns a token that is nested beyond reason, or nil. The parser's
+// memory grows with the square of the depth.
+func tooDeep(tokens token.Tokens) *token.Token {
+	const maxDepth = 100
+	depth := 0
+	for _, t := range tokens {
+		depth += nesting(t)
+		if depth > maxDepth || t.Type == token.SequenceEntryType && t.Position.Column > 2*maxDepth {
+			return t
+		}
+	}
+	return nil
+}
+
+// nesting returns 1 for an opening bracket or brace, and -1 for a closing one.
+func nesting(t *token.Token) int {
+	switch t.Type {
+	case token.SequenceStartType, token.MappingStartType:
+		return 1
+	case token.SequenceEndType, token.MappingEndType:
+		return -1
+	}
+	return 0
 }
 
 // decodeYAML reads the level's content as a settings file.
