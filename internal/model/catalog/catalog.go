@@ -71,7 +71,7 @@ func Lookup(name string) Model {
 	if at < 0 {
 		at = strings.Index(models, "\n"+name+"-202")
 	}
-	if at < 0 {
+	if at < 0 || strings.ContainsAny(name, "\t\n") {
 		return Model{}
 	}
 	line, _, _ := strings.Cut(models[at+1:], "\n")
@@ -79,9 +79,6 @@ func Lookup(name string) Model {
 	for _, field := range fields(line)[1:] {
 		value, _ := strconv.ParseFloat(field, 64) // the generator wrote it
 		n = append(n, value)
-	}
-	if len(n) < 2 {
-		return Model{}
 	}
 	m := Model{Window: int(n[0]), MaxOutput: int(n[1])}
 	if len(n) > 2 {
