@@ -25,8 +25,8 @@ func (sc *scanner) assignment(i int) {
 	}
 	name := sc.s[nameStart:nameEnd]
 	start, operator := sc.operator(nameEnd, opener, strings.HasPrefix(name, "--"))
-	if start == 0 {
-		return
+	if start == 0 || operator == ':' && (name == "PASS" || opener == ':' && start == nameEnd+1) {
+		return // no value, a test's result, or a part of an ARN
 	}
 	r := roleOf(name[strings.LastIndexByte(name[:i-nameStart], '.')+1:])
 	if r == anyKey {
@@ -39,7 +39,16 @@ func (sc *scanner) assignment(i int) {
 		r = min(r, token) // The two may be neighbours in a list.
 	}
 	shell := operator == '>' || operator == '=' && start == nameEnd+1 && (!lower.in(name) || name[0] == '-')
-	sc.value(start, r, shell && opener != '?' && opener != '&')
+	v := sc.value(start, r, shell && opener != '?' && opener != '&')
+	if v.end == 0 {
+		return
+	}
+	s := sc.s[v.start:v.end]
+	// A tag in prose is not closed, and a table may map a name to itself.
+	if operator == '>' && !sc.has(v.end, "</") || underscore.in(s) && !digit.has(s[len(s)-1]) && sameLetters(s, name) {
+		return
+	}
+	sc.add(v)
 }
 
 // operator reads what joins a name that ends at i to a value. It returns where
@@ -96,8 +105,8 @@ func (sc *scanner) afterType(i int) int {
 	return i
 }
 
-// value finds the secret, if any, in the value at i of a name in role r.
-func (sc *scanner) value(i int, r role, shell bool) {
+// value returns the secret, if any, in the value at i of a name in role r.
+func (sc *scanner) value(i int, r role, shell bool) span {
 	if c := sc.at(i); (c == 'b' || c == 'r') && quote.has(sc.at(i+1)) {
 		i++
 	}
@@ -111,21 +120,20 @@ func (sc *scanner) value(i int, r role, shell bool) {
 	}
 	for _, scheme := range [...]string{"bearer ", "basic ", "token ", "bot "} {
 		if sc.hasFold(i, scheme) {
-			sc.credential(i + len(scheme))
-			return
+			return sc.credential(i + len(scheme))
 		}
 	}
 	end := sc.run(i, alphabet, sampleSize)
 	if end-i == sampleSize {
 		if r > anyKey && opaque(sc.s[i:end], 0) {
-			sc.add(i, sc.run(end, tokenChar|symbol, maxSecret))
+			return span{i, sc.run(end, tokenChar|symbol, maxSecret)}
 		}
-		return
+		return span{}
 	}
 	next := sc.at(end)
 	switch {
 	case closer != 0 && next != closer && next >= ' ':
-		return // a sentence, or a string with escapes
+		return span{} // a sentence, or a string with escapes
 	case closer == 0 && shell && r == password && (next == '&' || next == ';' || next == ',' || next == ')'):
 		end = sc.restOfPassword(end)
 	case closer == 0:
@@ -135,8 +143,9 @@ func (sc *scanner) value(i int, r role, shell bool) {
 		}
 	}
 	if secretValue(sc.s[i:end], r, how) {
-		sc.add(i, end)
+		return span{i, end}
 	}
+	return span{}
 }
 
 // restOfPassword returns the end of a shell word that has a delimiter at i.
@@ -154,8 +163,11 @@ func secretValue(v string, r role, how style) bool {
 		return false
 	}
 	switch {
+	case call(v), len(v) <= 18 && strings.HasPrefix(v, "0x"), how != literal && identifier(v):
+		return false
 	case r == anyKey:
-		return tokenChar.all(v) && digit.in(v) && lower.in(v) && upper.in(v) && opaque(v, 24) && !checksum(v)
+		publicKey := strings.HasPrefix(v, "MFkw") || strings.HasPrefix(v, "MCow")
+		return tokenChar.all(v) && digit.in(v) && lower.in(v) && upper.in(v) && opaque(v, 24) && !checksum(v) && !publicKey
 	case r < anyKey:
 		return false
 	case r == token || how == inCode:
@@ -167,6 +179,17 @@ func secretValue(v string, r role, how style) bool {
 	return passwordLike(v) && !strings.ContainsAny(v[:1], "+,;).")
 }
 
+// identifier reports whether v is named as a constant or a secret's variable is.
+func identifier(v string) bool {
+	return hasSuffix(v, "Key", "Token", "Secret", "Password") || underscore.in(v) && !lower.in(v)
+}
+
+// call reports whether v starts like a call or an index expression.
+func call(v string) bool {
+	i := strings.IndexAny(v, "([")
+	return i >= 3 && (letter | underscore | dot).all(v[:i]) && (dot.in(v[:i]) || !random(v[:i]))
+}
+
 // expression reports whether the unquoted v could well be code.
 func expression(v string) bool {
 	if strings.ContainsAny(v, ".+=?|:") || strings.HasSuffix(v, "-") {
@@ -175,13 +198,14 @@ func expression(v string) bool {
 	return (alnum | underscore).all(v) && (strings.Contains(v, "_") || containsFold(v, "pass", "pwd", "secret", "key", "token", "int", "byte", "arg", "str", "base64", "sha"))
 }
 
-// credential finds the token that follows an authorization scheme.
-func (sc *scanner) credential(i int) {
+// credential returns the token, if any, that follows an authorization scheme.
+func (sc *scanner) credential(i int) span {
 	end := sc.trimDots(i, sc.run(i, tokenChar, sampleSize))
 	v := sc.s[i:end]
 	if opaque(v, 12) || len(v) >= 12 && len(v)%4 == 0 && base64Std.all(v) && upper.in(v[1:]) && lower.in(v) && random(v) {
-		sc.add(i, sc.trimDots(i, sc.run(i, tokenChar, maxSecret)))
+		return span{i, sc.trimDots(i, sc.run(i, tokenChar, maxSecret))}
 	}
+	return span{}
 }
 
 // userinfo finds the password in the URL whose authority starts at i, or the
@@ -190,12 +214,12 @@ func (sc *scanner) userinfo(i int) {
 	colon, at := -1, -1
 	for j := i; j < i+2*sampleSize; j++ {
 		c := sc.at(j)
-		if !visible.has(c) || c == '/' || at >= 0 && !nameChar.has(c) && c != '@' && c != '!' {
+		if !visible.has(c) || c == '/' || at >= 0 && (delimiter.has(c) || c == '?' || c == '#') {
 			break
 		}
 		if c == '@' && (colon >= 0 || !sc.emailAsUser(j)) {
 			at = j
-		} else if c == ':' && colon < 0 {
+		} else if c == ':' && colon < 0 && at < 0 {
 			colon = j
 		}
 	}
@@ -203,10 +227,10 @@ func (sc *scanner) userinfo(i int) {
 	case at < 0:
 	case colon < 0 || colon+1 == at:
 		if user := strings.TrimSuffix(sc.s[i:at], ":"); opaque(user, 20) {
-			sc.add(i, i+len(user))
+			sc.add(span{i, i + len(user)})
 		}
 	case urlSecret(sc.s[i:colon], sc.s[colon+1:at]):
-		sc.add(colon+1, at)
+		sc.add(span{colon + 1, at})
 	}
 }
 
@@ -222,7 +246,7 @@ func urlSecret(user, pass string) bool {
 	if len(pass) < 4 || pass == user || stock(pass) || reference(pass) || filler(pass) || strings.ContainsAny(user, "[,") {
 		return false
 	}
-	for _, w := range [...]string{"pass", "passwd", "secret", "postgres", "mysql", "root", "admin", "guest", "test", "example", "token", "mypassword", "x-oauth-basic"} {
+	for _, w := range [...]string{"pass", "passwd", "secret", "postgres", "mysql", "root", "admin", "guest", "test", "example", "token", "mypassword", "x-oauth-basic", "tiger", "testing"} {
 		if strings.EqualFold(pass, w) {
 			return false
 		}
@@ -244,6 +268,6 @@ func (sc *scanner) curlUser(i, arg int) {
 	}
 	end := sc.run(colon+1, valueChar, sampleSize)
 	if v := sc.s[colon+1 : end]; len(v) >= 7 && passwordLike(v) {
-		sc.add(colon+1, end)
+		sc.add(span{colon + 1, end})
 	}
 }

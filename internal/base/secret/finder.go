@@ -18,6 +18,8 @@ const (
 	watchFrom = 200
 	// maxStoreFiles is how many of the files in a protected folder are learned from.
 	maxStoreFiles = 64
+	// maxDenied is how many of the paths that only also names are learned from.
+	maxDenied = 64
 )
 
 // A Finder lists the protected files that exist. It walks once, and after that
@@ -51,6 +53,7 @@ type suspect struct {
 	path      string
 	link      bool
 	certain   bool // protected whatever it holds
+	denied    bool // protected only because also says so
 	stamp     stamp
 	protected bool
 	inside    []string // the files of a protected folder
@@ -118,7 +121,13 @@ func (f *Finder) teach(r *Redactor, protected []*suspect) {
 			values = append(values, secretsIn(path, data)...)
 		}
 	}
+	denied := 0
 	for _, s := range protected {
+		if s.denied {
+			if denied++; denied > maxDenied {
+				continue
+			}
+		}
 		study(s.path, s.stamp)
 		for _, path := range s.inside {
 			st, _ := stampOf(path, f.now)
@@ -237,8 +246,10 @@ func (f *Finder) list(d *folder) (children []*folder, suspects []*suspect) {
 	for _, e := range entries {
 		path, link := prefix+e.Name(), e.Type()&fs.ModeSymlink != 0
 		switch {
-		case inStore(f.home, path) || f.also != nil && f.also(path):
+		case inStore(f.home, path):
 			suspects = append(suspects, &suspect{path: path, link: link, certain: true})
+		case f.also != nil && f.also(path):
+			suspects = append(suspects, &suspect{path: path, link: link, certain: true, denied: kindOf(e.Name()) == ordinary})
 		case d.inHome && (link || e.IsDir()) && f.leadsToStore(path):
 			children = append(children, &folder{path: path, inHome: true})
 		case !e.IsDir() && kindOf(e.Name()) != ordinary:

@@ -72,7 +72,7 @@ func (sc *scanner) tokenEnd(i int, f *format) int {
 		return 0
 	}
 	sample := sc.s[body:head]
-	if filler(sample) || marked && !unbroken(sample) && !random(sample) || !marked && (!varied(sample) || strings.Contains(sample, "AAAA")) {
+	if marked && !unbroken(sample) && !random(sample) || !marked && (!varied(sample) || strings.Contains(sample, "AAAA")) || filler(sample) {
 		return 0
 	}
 	if marked || f.max == maxSecret {

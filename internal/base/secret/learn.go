@@ -73,6 +73,9 @@ func encodings(v string) []string {
 	return forms
 }
 
+// maxValues is how many values are learned from one file.
+const maxValues = 1000
+
 // A harvest collects the values that are worth learning.
 type harvest []string
 
@@ -107,7 +110,7 @@ func secretsIn(path string, data []byte) harvest {
 			}
 		}
 	}
-	return h
+	return h[:min(len(h), maxValues)]
 }
 
 // detect collects the secrets that show by their form or context.
@@ -135,7 +138,7 @@ func (h *harvest) setting(name, value string) {
 		if scheme, rest, _ := strings.Cut(v, " "); strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
 			v = rest
 		}
-		if r >= token && learnable(v) || opaque(v, 20) && (r == anyKey || !strings.Contains(v, "-") || upper.in(v) && lower.in(v)) {
+		if r >= token && learnable(v) && (!(letter|dash|underscore|blank).all(v) || endsInSecret(name)) || opaque(v, 20) && (r == anyKey || !strings.Contains(v, "-") || upper.in(v) && lower.in(v)) {
 			*h = append(*h, v)
 		}
 	}
@@ -145,6 +148,12 @@ func (h *harvest) setting(name, value string) {
 			*h = append(*h, pass)
 		}
 	}
+}
+
+// endsInSecret tells API_TOKEN, whose value is secret even if it is made of
+// words, from TOKEN_BUCKET.
+func endsInSecret(name string) bool {
+	return roleOf(name[alnum.tail(name):]) >= anyKey
 }
 
 func (h *harvest) netrc(content string) {

@@ -57,7 +57,8 @@ func nextRole(sofar role, previous, word string, shouted bool) role {
 		"host", "domain", "endpoint", "port", "sock", "type", "kind", "method", "mode", "provider", "scheme", "format", "version", "region",
 		"hash", "hashed", "digest", "sha", "checksum", "fingerprint", "integrity", "commit", "certificate", "cert", "public", "pub",
 		"length", "len", "size", "count", "limit", "ttl", "timeout", "expiry", "expires", "enabled", "required", "store", "backend", "helper", "command", "cmd",
-		"prefix", "suffix", "pattern", "regex", "regexp", "re", "chars", "alphabet", "label", "field", "prompt", "error", "message", "text", "ref", "address", "algorithm":
+		"prefix", "suffix", "pattern", "regex", "regexp", "re", "chars", "alphabet", "label", "field", "prompt", "error", "message", "text", "ref", "address",
+		"strategy", "issuer", "audience", "realm", "source", "policy", "scope", "scopes", "algorithm":
 		return public
 	}
 	switch {
@@ -65,6 +66,8 @@ func nextRole(sofar role, previous, word string, shouted bool) role {
 		return password
 	case hasSuffix(word, "token", "apikey", "secretkey", "accesskey", "privatekey", "authkey"):
 		return token
+	case previous == "pass" && word != "word" && word != "phrase":
+		return plain // RENDER_PASS_QUADS
 	case word == "data" || word == "value" || word == "base" || word == "hex" || sofar != public:
 		return sofar
 	}

@@ -40,7 +40,7 @@ func (sc *scanner) keyAfter(i int) {
 		switch {
 		case len(v) >= fullLine, len(v) >= 16 && (skipped < 2 || sameShape) && (upper.in(v) && sameShape || random(v)),
 			len(sc.found) > 0 && sameShape && letter.in(v) && (!lower.all(v) || sc.endFollows(next)):
-			sc.add(pos+b.start, pos+b.end)
+			sc.add(span{pos + b.start, pos + b.end})
 			prefix = line[:b.start]
 		case len(sc.found) > 0:
 			next = 0
@@ -113,8 +113,8 @@ func lineBody(line string, added bool) span {
 	return span{start, end}
 }
 
-// sameLetters reports whether two prefixes differ only in their line numbers
-// and punctuation.
+// sameLetters reports whether a and b differ only in numbers, punctuation and
+// letter case.
 func sameLetters(a, b string) bool {
 	for {
 		for a != "" && !letter.has(a[0]) {
@@ -123,7 +123,7 @@ func sameLetters(a, b string) bool {
 		for b != "" && !letter.has(b[0]) {
 			b = b[1:]
 		}
-		if a == "" || b == "" || a[0] != b[0] {
+		if a == "" || b == "" || toLower(a[0]) != toLower(b[0]) {
 			return a == b
 		}
 		a, b = a[1:], b[1:]
@@ -166,7 +166,7 @@ func (sc *scanner) linesBefore(i int, added bool) {
 		end = previousEnd
 	}
 	for k := len(lines) - 1; k >= 0; k-- {
-		sc.add(lines[k].start, lines[k].end)
+		sc.add(lines[k])
 	}
 }
 

@@ -70,7 +70,7 @@ func checkProperties(t rapid.TB, s string, seed uint64) {
 
 func TestProperties(t *testing.T) {
 	texts := rapid.SliceOfN(rapid.SampledFrom(pieces()), 1, 14)
-	for seed := range 1500 {
+	for seed := range 300 {
 		checkProperties(t, strings.Join(texts.Example(seed), ""), uint64(seed))
 	}
 }

@@ -159,8 +159,10 @@ func ordinaryTexts() []string {
 		`token: ${{ secrets.GITHUB_TOKEN }}`, `password: "{{ db_password1 }}"`, `API_KEY=your-api-key-here-123`,
 		`"password": "Enter 8 or more characters"`, `PASSWORD_FILE=/run/secrets/db1`, `TOKEN_URL = "https://example.com/oauth2/token"`,
 		`privateKey = ed25519.NewKeyFromSeed(seed)`, `key = x509CertificateChainBuilder2`, `max_tokens=128000`, `secret: Uint8Array`,
+		"--- PASS: TestParse/case-2 (0.00s)", `c.PrivateKey = testRSAPSS2048PrivateKey`, `SECRET=Math.max(a1,b2);`, `socks5://<user>:<password>@proxy-host`,
+		`oauth2Secrets: "oauth2_secrets"`, `arn:aws:secretsmanager:us-east-1:123456789012:secret:db-6aB3xZ`, `RENDER_PASS_QUADS="quads2d"`,
 		`postgres://postgres:postgres@localhost:5432/app`, `https://user:password@example.com`, `http://localhost:8080/@scope/x`,
-		`mysql://%s:%s@%s/db`, `git@example.com:a/b.git`, `ssh://git@example.com:22/a`, `docker run -u 1000:1000 img`,
+		`mysql://%s:%s@%s/db`, `git@example.com:a/b.git`, `ssh://git@example.com:22/a`, `ssh://git@example.com:22`, `CREATE_SECRET = 0x00000020`, `KEY_DEFAULT = C.NL80211_ATTR_KEY_DEFAULT_MGMT`, `docker run -u 1000:1000 img`,
 		"commit " + noise(hexDigits, 40), noise(hexDigits, 64) + "  file.tar.gz", `key: "` + noise(hexDigits, 64) + `"`,
 		`"integrity": "sha512-` + noise(base62+"+/", 86) + `=="`, "example.com/token v1.2.3 h1:" + noise(base62+"+/", 43) + "=",
 		`"key": "550e8400-e29b-41d4-a716-446655440000"`, `public_key = "` + noise(base62, 44) + `"`,
@@ -267,7 +269,7 @@ func TestCommonValuesAreNotLearned(t *testing.T) {
 	env := []string{
 		"DB_PASSWORD=postgres", "AUTH=true", "TOKEN=3000", "SECRET_HOST=db1.example.com", "AUTH=auth0.example.com", "PRIVATE_KEY=/etc/app/k1.pem",
 		"TOKEN=https://example.com/v2/token", "NODE_ENV=development", "APP_NAME=MyFancyApplication2", "SECRET=changeme123", "BUCKET=acme-prod-uploads-eu-west-1",
-		"GIT_COMMIT=" + noise(hexDigits, 40), "TENANT=550e8400-e29b-41d4-a716-446655440000", "PASSWORD=${OTHER_PASSWORD}", "MODEL=claude-sonnet-4-5-20250929",
+		"GIT_COMMIT=" + noise(hexDigits, 40), "TENANT=550e8400-e29b-41d4-a716-446655440000", "TOKEN_BUCKET=application", "PASSWORD=${OTHER_PASSWORD}", "MODEL=claude-sonnet-4-5-20250929",
 	}
 	r := newRedactor()
 	r.LearnEnv(env)

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -106,13 +107,8 @@ func (sc *scanner) examine(i int) bool {
 			end = max(end, wordEnd)
 		}
 	}
-	if end > 0 && (len(sc.found) == 0 || end > sc.found[0].start) {
-		for _, f := range sc.found[:min(1, len(sc.found))] {
-			end = max(end, f.end)
-		}
-		sc.found = append(sc.found[:0], span{i, end})
-	} else if end > 0 {
-		sc.found = append([]span{{i, end}}, sc.found...)
+	if end > 0 {
+		sc.found = slices.Insert(sc.found, 0, span{i, end})
 	}
 	return len(sc.found) == 0 || sc.accept(i)
 }
@@ -137,10 +133,10 @@ func (sc *scanner) context(i int, a *anchor) {
 	case a.detector == keyword && sc.hasFold(i, a.text):
 		sc.assignment(i)
 	case a.detector == bearer && sc.hasFold(i, a.text):
-		sc.credential(i + len(a.text))
+		sc.add(sc.credential(i + len(a.text)))
 	case a.detector == keyword || a.detector == bearer || !sc.has(i, a.text):
 	case a.detector == urlFormat:
-		sc.add(i+len(a.text), sc.tokenEnd(i, a.format))
+		sc.add(span{i + len(a.text), sc.tokenEnd(i, a.format)})
 	case a.detector == urlPassword:
 		sc.userinfo(i + len(a.text))
 	case a.detector == curlUser:
@@ -194,9 +190,9 @@ func (sc *scanner) literalEnd(i int) (end int) {
 	return end
 }
 
-func (sc *scanner) add(start, end int) {
-	if end > start {
-		sc.found = append(sc.found, span{start, end})
+func (sc *scanner) add(s span) {
+	if s.end > s.start {
+		sc.found = append(sc.found, s)
 	}
 }
 

@@ -10,11 +10,12 @@ func random(s string) bool {
 	if !varied(s) {
 		return false
 	}
-	var chars, inWords, switches int
+	var chars, parts, inWords, switches int
 	for i := 0; i < len(s); {
 		j := wordEnd(s, i)
 		if alnum.has(s[i]) {
 			chars += j - i
+			parts++
 		}
 		if digit.has(s[i]) && i > 0 && letter.has(s[i-1]) {
 			switches++
@@ -24,7 +25,8 @@ func random(s string) bool {
 		}
 		i = j
 	}
-	return letter.in(s) && (switches >= 4 || inWords*5 < chars*3)
+	choppy := len(s) >= 20 && chars*2 < parts*5 || switches >= 4 || switches >= 2 && len(s) >= 20 && !(underscore|dot).in(s) && (upper.in(s) || !dash.in(s))
+	return letter.in(s) && (choppy || inWords*5 < chars*3)
 }
 
 // varied reports whether s has many different bytes, in no simple order.
@@ -73,7 +75,7 @@ func reference(v string) bool {
 
 // filler reports whether v is what documentation writes in place of a secret.
 func filler(v string) bool {
-	return containsFold(v, "xxxxxx", "****", "...", "…", "changeme", "change_me", "change-me", "placeholder", "your_", "your-")
+	return containsFold(v, "xxxxx", "****", "...", "…", "changeme", "change_me", "change-me", "placeholder", "your_", "your-")
 }
 
 // location reports whether v is a path or a URL.
@@ -87,7 +89,7 @@ func location(v string) bool {
 	if base64Std.all(v) && len(v) >= 20 && upper.in(v) && random(v) {
 		return strings.HasPrefix(v, "/tmp/") || strings.HasPrefix(v, "/var/") || strings.HasPrefix(v, "/run/")
 	}
-	return strings.HasPrefix(v, "/") || strings.Contains(v, "/") && nameChar.all(strings.ReplaceAll(v, "/", "")) && (strings.Contains(v, ".") && !upper.in(v) || !random(v))
+	return strings.HasPrefix(v, "/") || strings.Contains(v, "/") && nameChar.all(strings.ReplaceAll(v, "/", "")) && (strings.Contains(v, ".") && !upper.in(v) || !random(v) && (strings.Contains(v, ".") || !digit.in(v)))
 }
 
 // dotted reports whether v is a host, a file name or a selector such as
@@ -117,7 +119,7 @@ func checksum(v string) bool {
 
 // stock reports whether v is a word that serves as a default password.
 func stock(v string) bool {
-	for _, w := range [...]string{"password", "postgresql", "development", "production", "elasticsearch", "administrator", "minioadmin", "kubernetes", "passphrase"} {
+	for _, w := range [...]string{"password", "postgresql", "development", "production", "elasticsearch", "administrator", "minioadmin", "kubernetes", "credentials", "passphrase"} {
 		if strings.EqualFold(v, w) {
 			return true
 		}

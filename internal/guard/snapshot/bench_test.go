@@ -61,7 +61,9 @@ func BenchmarkSmallProject(b *testing.B) {
 	}{
 		{"git status", func() { w.git("status", "--porcelain") }},
 		{"command", func() { w.command("1", func() {}) }},
-		{"command that writes", func() { w.command("1", func() { w.write(fmt.Sprint("out", n%2), ""); w.remove(fmt.Sprint("out", 1-n%2)) }) }},
+		{"command that writes", func() {
+			w.command("1", func() { w.write(fmt.Sprint("out", n%2), ""); w.remove(fmt.Sprint("out", 1-n%2)) })
+		}},
 		{"edit", func() { w.must(w.journal.Edit("1", w.path("a"), nil, fmt.Append(nil, n), true)) }},
 	} {
 		b.Run(bench.name, func(b *testing.B) {

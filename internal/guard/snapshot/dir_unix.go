@@ -21,7 +21,7 @@ const anywhere = dirHandle(unix.AT_FDCWD)
 func (d dirHandle) open(name string) (dirHandle, error) {
 	for {
 		fd, err := unix.Openat(int(d), name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-		if err != unix.EINTR { //nolint:errorlint // a bare errno
+		if err != unix.EINTR {
 			return dirHandle(fd), err
 		}
 	}
@@ -34,7 +34,7 @@ func (d dirHandle) names() (names []string, err error) {
 	var buf [16 << 10]byte
 	for {
 		n, err := unix.ReadDirent(int(d), buf[:])
-		if err == unix.EINTR { //nolint:errorlint // a bare errno
+		if err == unix.EINTR {
 			continue
 		}
 		if n <= 0 {
@@ -48,7 +48,7 @@ func (d dirHandle) names() (names []string, err error) {
 func (d dirHandle) stat(name string) (Kind, fs.FileMode, stamp, error) {
 	var st unix.Stat_t
 	err := d.fstatat(name, &st)
-	for err == unix.EINTR { //nolint:errorlint // a bare errno
+	for err == unix.EINTR {
 		err = d.fstatat(name, &st)
 	}
 	if err != nil {

@@ -41,7 +41,7 @@ func TestConversation(t *testing.T) {
 		want := []script.Message{
 			{Role: model.User, Text: "Fix it."}, {Role: model.User, Text: "See this.", Images: 1},
 			{Role: model.Assistant, Text: msg.Text, Thinking: "Which file is it?", Calls: []script.Call{a, b}},
-			{Role: model.Tool, Text: "The secret word is plum.", CallID: a.ID}, {Role: model.Tool, Text: "The secret word is plum.", CallID: b.ID},
+			{Role: model.Tool, Text: "Fruit of the day: plum", CallID: a.ID}, {Role: model.Tool, Text: "Fruit of the day: plum", CallID: b.ID},
 			{Role: model.User, Text: "And hurry."},
 		}
 		last := s.Requests()[1]
@@ -184,7 +184,7 @@ func TestLiveModel(t *testing.T) {
 	if name == "" {
 		t.Skip("GODSPEED_LIVE_MODEL is not set")
 	}
-	m, req := open(t, name, provider.Options{}), request(user("Read the file notes.txt and tell me the secret word in it."))
+	m, req := open(t, name, provider.Options{}), request(user("Read the file notes.txt and tell me the fruit of the day."))
 	first, _ := turn(t, m, req)
 	if len(first.Message.Calls) == 0 || first.Usage.Input == 0 {
 		t.Fatalf("got %+v, %+v", first, first.Message)

@@ -121,7 +121,7 @@ func turn(t testing.TB, m model.Model, req *model.Request) (*model.Reply, seen) 
 	}
 	req.Messages = append(req.Messages, reply.Message)
 	for _, c := range reply.Message.Calls {
-		req.Messages = append(req.Messages, &model.Message{Role: model.Tool, CallID: c.ID, Name: c.Name, Text: "The secret word is plum."})
+		req.Messages = append(req.Messages, &model.Message{Role: model.Tool, CallID: c.ID, Name: c.Name, Text: "Fruit of the day: plum"})
 	}
 	return reply, s
 }

@@ -82,15 +82,10 @@ func (t *target) edit(args editArgs) (string, tool.Result, error) {
 	line, summary := lineOf(changed, first.start), text.Count(count, "replacement")
 	last := line + strings.Count(strings.TrimSuffix(changed[first.start:first.end], "\n"), "\n")
 	report := fmt.Sprintf("Edited %s: %s%s. ", t.name, summary, m.how())
-	if shown := excerpt(known.hide(t.view, changed[:contextEnd(changed, first.end, around)]), line-around, last+around); shown == "" {
+	if shown := excerpt(known.hide(t.view, changed), line-around, last+around); shown == "" {
 		report += "It is now empty."
 	} else {
 		report += fmt.Sprintf("Around line %d it now reads:\n%s", line, shown)
 	}
 	return changed, tool.Result{Text: report, Summary: summary + m.how()}, nil
-}
-
-// contextEnd returns how much of text the redactor must see for the n lines after text[at] to be shown.
-func contextEnd(text string, at, n int) int {
-	return min(len(text), len(text)-len(skipLines(text[at:], n+1))+margin)
 }

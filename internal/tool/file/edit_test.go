@@ -1,12 +1,15 @@
 package file
 
 import (
+	"crypto/sha512"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
 
+	"godspeed/internal/base/secret"
 	"godspeed/internal/tool/tooltest"
 )
 
@@ -241,4 +244,33 @@ func TestEditsTellNothingOfSecrets(t *testing.T) {
 	result, err := s.edit("f", tooltest.Placeholder(keyBegin), "x")
 	check(t, err)
 	lacks(t, result.Text, "MIIEvQ")
+}
+
+func TestWithTheRealRedactor(t *testing.T) {
+	random := func(seed byte, n int) string {
+		sum := sha512.Sum512([]byte{seed})
+		return base64.StdEncoding.EncodeToString(sum[:])[:n]
+	}
+	s := newSession(t)
+	s.Redactor = secret.New([]byte("key"))
+	password, key := random(0, 24), []string{random(1, 64), random(2, 64), random(3, 64)}
+	content := "password = \"" + password + "\"\r\n" + keyBegin + "\r\n" + strings.Join(key, "\r\n") + "\r\n" + keyEnd + "\r\n"
+	s.put("f", content)
+	lacks(t, s.read("f", 4, 1), key[1])
+
+	_, copied, _ := unnumber("1\t", s.read("f", 0, 0))
+	_, err := s.write("f", copied+"more\n")
+	check(t, err)
+	equal(t, s.get("f"), content+"more\r\n")
+
+	s.Redactor = secret.New([]byte("key")) // one that has learnt nothing
+	_, err = s.edit("f", password[:10], "x")
+	fails(t, err, "not in f")
+	for _, marker := range []string{"password", keyBegin, keyEnd} {
+		result, err := s.edit("f", marker, "x")
+		check(t, err)
+		for _, value := range append(key, password) {
+			lacks(t, result.Text+s.read("f", 0, 0), value)
+		}
+	}
 }

@@ -40,7 +40,8 @@ func newIndenter(m *match, h span) *indenter {
 
 	deepest := in.levels[len(in.levels)-1]
 	modelStep := indentStep(m.from + "\n" + m.to)
-	fileStep := indentStep(m.text[max(0, h.start-margin):min(len(m.text), h.end+margin)])
+	const nearby = 2000
+	fileStep := indentStep(m.text[max(0, h.start-nearby):min(len(m.text), h.end+nearby)])
 	in.unit = cmp.Or(deepest.file, fileStep, modelStep, " ")[:1]
 	if n := len(in.levels); n > 1 && len(deepest.file) > len(in.levels[n-2].file) {
 		in.scale = float64(len(deepest.file)-len(in.levels[n-2].file)) / float64(deepest.width-in.levels[n-2].width)

@@ -1,7 +1,6 @@
 package file
 
 import (
-	"slices"
 	"sort"
 	"strings"
 
@@ -12,8 +11,8 @@ const placeholderStart = "[REDACTED:"
 
 // secrets knows where the redactor hides something in a file's text.
 type secrets struct {
-	redacted string
-	spans    []secretSpan // in order
+	text, redacted string
+	spans          []secretSpan // in order
 }
 
 type secretSpan struct {
@@ -23,7 +22,7 @@ type secretSpan struct {
 
 // findSecrets lines text up with its redacted form, which has the same lines.
 func findSecrets(view tool.View, text string) secrets {
-	s := secrets{redacted: view.Redact(text)}
+	s := secrets{text: text, redacted: view.Redact(text)}
 	if s.redacted == text {
 		return s
 	}
@@ -32,14 +31,14 @@ func findSecrets(view tool.View, text string) secrets {
 		var hidden string
 		hidden, rest, _ = strings.Cut(rest, "\n")
 		body, _ := cutEOL(line)
-		s.align(view, text, at, strings.TrimSuffix(body, "\r"), strings.TrimRight(hidden, "\r"))
+		s.align(view, at, strings.TrimSuffix(body, "\r"), strings.TrimRight(hidden, "\r"))
 		at += len(line)
 	}
 	return s
 }
 
 // align adds the secrets of the line at text[at:], given its redacted form.
-func (s *secrets) align(view tool.View, text string, at int, line, hidden string) {
+func (s *secrets) align(view tool.View, at int, line, hidden string) {
 	// Each Reveal scans the file. Past this many, the rest of a line counts as one secret.
 	const maxReveals = 50
 	for line != hidden {
@@ -57,7 +56,7 @@ func (s *secrets) align(view tool.View, text string, at int, line, hidden string
 		}
 		value, last := strings.CutSuffix(line, after)
 		if !last && len(s.spans) < maxReveals {
-			value, _ = view.Reveal(placeholder, []byte(text))
+			value, _ = view.Reveal(placeholder, []byte(s.text))
 		}
 		if value == "" || !strings.HasPrefix(line, value) || !last && value == line {
 			value, placeholder, after = line, placeholder+after, ""
@@ -80,12 +79,28 @@ func (s secrets) hide(view tool.View, changed string) string {
 	if len(s.spans) == 0 {
 		return changed
 	}
-	spans := slices.SortedFunc(slices.Values(s.spans), func(a, b secretSpan) int { return len(b.value) - len(a.value) })
-	pairs := make([]string, 0, 2*len(spans))
-	for _, span := range spans {
-		if span.value != "" {
-			pairs = append(pairs, span.value, span.placeholder)
+	had, has := countPlaceholders(s.redacted), countPlaceholders(changed)
+	var exposed, placeholders []string // exposed holds pairs of a value and its placeholder
+	for _, span := range s.spans {
+		lost := has[span.placeholder] < had[span.placeholder]
+		if lost && strings.Contains(changed, span.value) && !strings.Contains(s.redacted, span.value) {
+			exposed = append(exposed, span.value, span.placeholder)
+			placeholders = append(placeholders, span.placeholder)
 		}
 	}
-	return strings.NewReplacer(pairs...).Replace(changed)
+	if exposed == nil {
+		return changed
+	}
+	// The redactor remembers what it reveals, so later reads hide these too.
+	_, _ = view.Reveal(strings.Join(placeholders, "\n"), []byte(s.text))
+	return strings.NewReplacer(exposed...).Replace(changed)
+}
+
+func countPlaceholders(text string) map[string]int {
+	counts := map[string]int{}
+	for _, rest := range strings.Split(text, placeholderStart)[1:] {
+		id, _, _ := strings.Cut(rest, "]")
+		counts[placeholderStart+id+"]"]++
+	}
+	return counts
 }

@@ -25,6 +25,8 @@ func parseScript(path, ext, src string) *Fault {
 		"has already been declared", "is not declared in this file", "Multiple exports with the same name",
 		"must be declared in an enclosing class", "There is no containing label",
 	}
+	// Which kind of decorators a project uses is up to its settings.
+	tolerated = append(tolerated, "experimental decorator")
 	if strings.Contains(filepath.Base(path), ".d.") {
 		tolerated = append(tolerated, "must be initialized")
 	}

@@ -34,6 +34,7 @@ func TestCheck(t *testing.T) {
 		{"half a rename", "a.mjs", "f()", "const b = 1\nexport {a}", 0},
 		{"half a rename, and broken", "a.mjs", "f()", "let a\nlet a\n)", 3},
 		{"ts", "a.ts", "f()", "const a = <T>b\n@C() class D { constructor(@I() e: E) {} }", 0},
+		{"ts, standard decorators", "a.ts", "f()", "const a = @b class { @c #d }", 0},
 		{"ts, broken", "a.ts", "f()", "interface A {\n", 2},
 		{"tsx", "a.tsx", "f()", "const a = (p: P) => <b {...p} />", 0},
 		{"declarations", "a.d.ts", "", "export const a: number\nexport function f(): void", 0},

@@ -16,6 +16,7 @@ import (
 
 	"godspeed/internal/base/files"
 	"godspeed/internal/base/proc"
+	"godspeed/internal/base/secret"
 	"godspeed/internal/tool"
 )
 
@@ -30,6 +31,8 @@ func Run(t testing.TB, dir string, tl tool.Tool, argsJSON string) (tool.Result, 
 type Host struct {
 	// Secrets matches what Redact hides.
 	Secrets *regexp.Regexp
+	// Redactor, if set, does the work of Redact and Reveal in place of Secrets.
+	Redactor *secret.Redactor
 	// Deny reports whether policy hides a file.
 	Deny func(resolved string) bool
 	// OnProgress receives live output.
@@ -118,19 +121,22 @@ func (h *Host) Open(resolved string) (*os.File, error) {
 func (h *Host) MayRead(resolved string) bool { return h.Deny == nil || !h.Deny(resolved) }
 
 // Placeholder returns what Redact puts in place of one line of a secret.
-func Placeholder(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
+func Placeholder(value string) string {
+	sum := sha256.Sum256([]byte(value))
 	return fmt.Sprintf("[REDACTED:%x]", sum[:4])
 }
 
 // Redact implements tool.View.
 func (h *Host) Redact(text string) string {
+	if h.Redactor != nil {
+		return h.Redactor.Redact(text)
+	}
 	if h.Secrets == nil {
 		return text
 	}
-	return h.Secrets.ReplaceAllStringFunc(text, func(secret string) string {
+	return h.Secrets.ReplaceAllStringFunc(text, func(value string) string {
 		var b strings.Builder
-		for line := range strings.Lines(secret) {
+		for line := range strings.Lines(value) {
 			body := strings.TrimRight(line, "\r\n")
 			b.WriteString(Placeholder(body) + line[len(body):])
 		}
@@ -140,11 +146,14 @@ func (h *Host) Redact(text string) string {
 
 // Reveal implements tool.View.
 func (h *Host) Reveal(text string, current []byte) (string, error) {
+	if h.Redactor != nil {
+		return h.Redactor.Reveal(text, current)
+	}
 	if h.Secrets == nil {
 		return text, nil
 	}
-	for _, secret := range h.Secrets.FindAllString(string(current), -1) {
-		for line := range strings.Lines(secret) {
+	for _, value := range h.Secrets.FindAllString(string(current), -1) {
+		for line := range strings.Lines(value) {
 			body := strings.TrimRight(line, "\r\n")
 			text = strings.ReplaceAll(text, Placeholder(body), body)
 		}

@@ -1,0 +1,131 @@
+//go:build unix
+
+package jail
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"godspeed/internal/base/proc"
+)
+
+const (
+	portInterval = 100 * time.Millisecond
+	// sweepLimit bounds the wait for a process that cannot be killed, as after sudo.
+	sweepLimit = 5 * time.Second
+)
+
+// server is the inside of a Worker.
+type server struct {
+	ch      *Channel
+	view    view
+	pid     atomic.Int64 // of the running command, else 0
+	running sync.WaitGroup
+}
+
+func serveWorker(ch *Channel) {
+	s := &server{ch: ch}
+	setUpErr := becomeWorker()
+	for {
+		var req request
+		files, err := ch.Receive(&req)
+		switch {
+		case err != nil:
+			s.kill()
+			s.running.Wait()
+			return
+		case req.Op == opKill:
+			s.kill()
+		case req.Op == opRefresh:
+			s.view.refresh(req.Plan)
+		case setUpErr != nil:
+			_ = ch.Send(failure(setUpErr))
+		default:
+			s.start(&req, files)
+		}
+	}
+}
+
+func (s *server) start(req *request, files []*os.File) {
+	pid, listeners, err := s.view.start(req, files)
+	closeAll(files)
+	s.pid.Store(int64(pid))
+	_ = s.ch.Send(failure(err), listeners...)
+	closeAll(listeners)
+	if err != nil {
+		return
+	}
+	s.running.Go(func() {
+		stop := func() {}
+		if req.WatchPorts {
+			stop = s.watchPorts()
+		}
+		code := reapUntil(pid)
+		s.pid.Store(0)
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		clean := sweep()
+		stop()
+		_ = s.ch.Send(reply{Exited: true, Code: code, Stuck: !clean})
+	})
+}
+
+// kill ends the command's first process. Its waiter then ends the rest.
+func (s *server) kill() {
+	if pid := int(s.pid.Load()); pid != 0 {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+}
+
+// reapUntil collects children, adopted ones too, until pid has ended.
+func reapUntil(pid int) int {
+	for {
+		var status syscall.WaitStatus
+		got, err := syscall.Wait4(-1, &status, 0, nil)
+		if got == pid || errors.Is(err, syscall.ECHILD) {
+			return proc.ExitCode(status)
+		}
+	}
+}
+
+// sweep kills children, and the orphans that become children, until none is left.
+func sweep() bool {
+	deadline := time.Now().Add(sweepLimit)
+	for {
+		pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		switch {
+		case errors.Is(err, syscall.ECHILD):
+			return true
+		case time.Now().After(deadline):
+			return false
+		case pid == 0:
+			killChildren()
+			time.Sleep(200 * time.Microsecond)
+		}
+	}
+}
+
+// watchPorts reports changes to the command's listening ports until stopped.
+func (s *server) watchPorts() (stop func()) {
+	quit := make(chan struct{})
+	go func() {
+		var last []uint16
+		// Servers listen early, and reading the kernel's tables is not free.
+		for wait := portInterval; ; wait = min(wait+wait/20, time.Second) {
+			select {
+			case <-quit:
+				return
+			case <-time.After(wait):
+			}
+			if ports := listeningPorts(); !slices.Equal(ports, last) {
+				last = ports
+				_ = s.ch.Send(reply{Ports: ports})
+			}
+		}
+	}()
+	return func() { quit <- struct{}{} }
+}
