@@ -73,6 +73,19 @@ type stopError struct {
 
 func stop(reason Reason, err error) error { return stopError{reason, err} }
 
+// Cancelled returns the reason that goes with a context that has ended.
+func Cancelled(ctx context.Context) Reason {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return Timeout
+	}
+	return Interrupted
+}
+
+// Failed records that a turn could not start, and returns its outcome.
+func (s *Session) Failed(ctx context.Context, reason Reason, err error) Outcome {
+	return (&turn{Session: s}).end(ctx, stop(reason, err))
+}
+
 // end names why the turn ended. An error without a reason is one of storage.
 func (t *turn) end(ctx context.Context, err error) Outcome {
 	named, isNamed := errors.AsType[stopError](err)
@@ -80,10 +93,10 @@ func (t *turn) end(ctx context.Context, err error) Outcome {
 	case err == nil:
 		t.out.Reason = Stopped
 		return t.out
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		t.out.Reason, err = Timeout, context.Cause(ctx)
 	case ctx.Err() != nil:
-		t.out.Reason, err = Interrupted, errors.New("interrupted")
+		if t.out.Reason, err = Cancelled(ctx), context.Cause(ctx); t.out.Reason == Interrupted {
+			err = errors.New("interrupted")
+		}
 	case isNamed:
 		t.out.Reason = named.reason
 	default:

@@ -28,6 +28,8 @@ type Options struct {
 	AddDirs  []string
 	// Resume is the id of a stored session to go on with.
 	Resume string
+	// KeepModel prefers the resumed session's model to the one in the settings.
+	KeepModel bool
 	// AuditDir overrides the folder of audit logs.
 	AuditDir string
 	// Start says, for the record, how the session was started.
@@ -40,6 +42,9 @@ type Options struct {
 	OfferPull    func(name string) bool
 	PullProgress func(status string, done, total int64)
 }
+
+// RewindOnly is the Start.Mode of a session that is opened to be rewound, and gets no prompt.
+const RewindOnly = "rewind"
 
 // NewTools returns the built-in tools.
 func NewTools(cfg *settings.Config, seen *file.Tracker, jobs *command.Jobs) (*tool.Set, error) {
@@ -75,12 +80,7 @@ func Open(opts Options) (_ *Session, err error) {
 		return nil, err
 	}
 	store := transcript.Store(cfg.GlobalDir)
-	if opts.Resume != "" {
-		s.log, err = store.Open(opts.Resume, cfg.LogConversations)
-	} else {
-		s.log, err = store.Create(cfg.Dir, cfg.Model, cfg.LogConversations)
-	}
-	if err != nil {
+	if s.log, err = opts.openTranscript(store); err != nil {
 		return nil, err
 	}
 	s.guard, err = guard.New(guard.Config{
@@ -96,6 +96,23 @@ func Open(opts Options) (_ *Session, err error) {
 	return s, nil
 }
 
+func (o Options) openTranscript(store transcript.Store) (*transcript.Transcript, error) {
+	cfg := o.Settings
+	switch {
+	case o.Resume == "":
+		return store.Create(cfg.Dir, cfg.Model, cfg.LogConversations)
+	case o.Start.Mode == RewindOnly:
+		return store.Open(o.Resume)
+	case !cfg.LogConversations:
+		return nil, errors.New("no session can be resumed while log_conversations is off")
+	}
+	log, err := store.Open(o.Resume)
+	if err == nil && log.Unlogged {
+		return nil, errors.Join(fmt.Errorf("session %s cannot be resumed: log_conversations was off, so its conversation was not stored", o.Resume), log.Close())
+	}
+	return log, err
+}
+
 func (s *Session) start() error {
 	cfg, auditDir := s.opts.Settings, ""
 	if cfg.Audit.Enabled {
@@ -105,7 +122,7 @@ func (s *Session) start() error {
 		return err
 	}
 	record := s.opts.Start
-	record.Task, record.Model = s.loggable(record.Task), cmp.Or(cfg.Model, s.log.Model)
+	record.Task, record.Model = s.loggable(record.Task), s.WantedModel()
 	record.ProjectDir, record.PermissionMode, record.Sandbox = cfg.Dir, cfg.PermissionMode, cfg.Sandbox.Mode
 	record.Resumed = s.opts.Resume != ""
 	if err := s.guard.Record(record); err != nil {
@@ -148,6 +165,14 @@ func (o Options) ProviderOptions() provider.Options {
 		options.Models[name] = provider.Override(m)
 	}
 	return options
+}
+
+// WantedModel returns the name to give SetModel at the start, or "" if none is set.
+func (s *Session) WantedModel() string {
+	if s.opts.KeepModel {
+		return cmp.Or(s.log.Model, s.opts.Settings.Model)
+	}
+	return s.opts.Settings.Model
 }
 
 // SetModel opens the named model, which takes over the conversation.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -15,11 +16,11 @@ import (
 
 // Rewind is a way back that has been planned and not yet taken.
 type Rewind struct {
-	// Files says what would be restored, what would be left, and what is not covered.
-	Files *snapshot.Plan
-	// Turns are the turns that would go. There are none when a rewind is being undone.
-	Turns []transcript.Turn
-	keep  int
+	// Preview says what would be restored, what would be left, and what is not covered.
+	Preview string
+	files   *snapshot.Plan
+	keep    int
+	undo    bool
 }
 
 // PlanRewind works out how to go back to the end of turn keep; 0 is the start.
@@ -32,11 +33,12 @@ func (s *Session) PlanRewind(ctx context.Context, keep int) (*Rewind, error) {
 		return nil, fmt.Errorf("cannot go back to turn %d: the session has %s, so give 0 to %d", keep, text.Count(len(turns), "turn"), len(turns)-1)
 	}
 	var labels []string
-	for _, t := range turns[keep:] {
+	r := &Rewind{keep: keep}
+	for i, t := range turns[keep:] {
 		labels = append(labels, t.ID)
+		r.Preview += fmt.Sprintf("Undo turn %d: %s\n", keep+i+1, text.Line(t.Prompt, 60))
 	}
-	files, err := s.guard.Journal.Plan(ctx, labels...)
-	return &Rewind{Files: files, Turns: turns[keep:], keep: keep}, err
+	return r, s.planFiles(ctx, r, labels...)
 }
 
 // PlanUndoRewind works out how to bring back what the last rewind took away.
@@ -45,28 +47,54 @@ func (s *Session) PlanUndoRewind(ctx context.Context) (*Rewind, error) {
 	if !ok {
 		return nil, errors.New("there is no rewind to undo since the last prompt")
 	}
-	files, err := s.guard.Journal.Plan(ctx, label)
-	return &Rewind{Files: files}, err
+	r := &Rewind{undo: true, Preview: "Undo the last rewind\n"}
+	return r, s.planFiles(ctx, r, label)
+}
+
+func (s *Session) planFiles(ctx context.Context, r *Rewind, labels ...string) (err error) {
+	const maxListed = 40
+	if r.files, err = s.guard.Journal.Plan(ctx, labels...); err != nil {
+		return err
+	}
+	var lines []string
+	for _, change := range r.files.Restore[:min(len(r.files.Restore), maxListed)] {
+		verb := "restore"
+		if change.After.Kind == snapshot.Absent {
+			verb = "remove "
+		}
+		lines = append(lines, fmt.Sprintf("  %s %s", verb, s.guard.Show(change.Path)))
+	}
+	if more := len(r.files.Restore) - maxListed; more > 0 {
+		lines = append(lines, fmt.Sprintf("  and %d more", more))
+	}
+	for _, skip := range r.files.Skipped {
+		lines = append(lines, fmt.Sprintf("  leave   %s: %s", s.guard.Show(skip.Path), skip.Why))
+	}
+	if lines == nil {
+		lines = []string{"  no file to restore"}
+	}
+	r.Preview += strings.Join(append(lines, r.files.Notes...), "\n")
+	return nil
 }
 
 // Rewind restores the files and the conversation as planned.
 func (s *Session) Rewind(ctx context.Context, r *Rewind) error {
 	note := audit.Note{Event: "rewind", Text: fmt.Sprintf("back to turn %d", r.keep)}
-	if r.Turns == nil {
+	if r.undo {
 		note.Text = "the last rewind undone"
 	}
-	for _, change := range r.Files.Restore {
+	for _, change := range r.files.Restore {
 		note.Changed = append(note.Changed, s.guard.Show(change.Path))
 	}
 	if err := s.guard.Record(note); err != nil {
 		return err
 	}
 	label := uuid.NewString()
-	if err := s.guard.Restore(ctx, r.Files, label); err != nil {
+	if err := s.guard.Restore(ctx, r.files, label); err != nil {
 		return err
 	}
 	defer s.afresh()
-	if r.Turns == nil {
+	if r.undo {
 		return s.log.UndoRewind()
 	}
 	return s.log.Rewind(r.keep, label)

@@ -20,6 +20,8 @@ type Question struct {
 	// spare the question. Its verdict is Allow when only the diffs await review.
 	Decision policy.Decision
 	Diffs    []Diff
+	// Reads says that the action only reads, and opens nothing in the sandbox.
+	Reads bool
 }
 
 // Answer is the reply to a Question.
@@ -49,7 +51,13 @@ func (t *Ticket) consent(ctx context.Context, diffs []Diff) Answer {
 	if d.Verdict == policy.Allow && (g.allEdits || len(diffs) == 0) {
 		return Answer{Yes: true, By: "session", Reason: d.Reason}
 	}
-	return g.ask(ctx, Question{Tool: t.Tool, Subject: t.Subject, Decision: d, Diffs: diffs})
+	return g.ask(ctx, Question{Tool: t.Tool, Subject: t.Subject, Decision: d, Diffs: diffs, Reads: t.onlyReads()})
+}
+
+func (t *Ticket) onlyReads() bool {
+	e := t.action.Effects
+	widens := e.Command != "" && len(e.Reads)+len(e.Writes)+len(e.Env) > 0
+	return t.Decision.ReadOnly && !t.Decision.Outside && len(e.Hosts) == 0 && !widens
 }
 
 // ask puts a question and acts on the answer. The caller holds g.asking.

@@ -130,7 +130,7 @@ func (s *State) applyEvent(l *line) error {
 		if l.Version > version {
 			return fmt.Errorf("format version %d is from a newer Godspeed; upgrade to open it", l.Version)
 		}
-		s.Dir, s.Model, s.Unlogged = l.Dir, l.Model, s.Unlogged || l.Unlogged
+		s.Dir, s.Model, s.Unlogged = l.Dir, l.Model, l.Unlogged
 	case eventModel:
 		s.Model = l.Model
 	case eventReplace:

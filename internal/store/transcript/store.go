@@ -36,7 +36,7 @@ func (s Store) dir() string               { return filepath.Join(string(s), "tra
 func (s Store) path(id string) string     { return filepath.Join(s.dir(), id+suffix) }
 func (s Store) lockPath(id string) string { return filepath.Join(string(s), "locks", id) }
 
-func (s Store) lock(id string, logging bool) (*Transcript, error) {
+func (s Store) lock(id string) (*Transcript, error) {
 	if err := os.MkdirAll(filepath.Dir(s.lockPath(id)), 0o700); err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (s Store) lock(id string, logging bool) (*Transcript, error) {
 	case !ok:
 		return nil, fmt.Errorf("session %s is open in another process", id)
 	}
-	return &Transcript{ID: id, path: s.path(id), lock: lock, logging: logging}, nil
+	return &Transcript{ID: id, path: s.path(id), lock: lock}, nil
 }
 
 // Live reports whether some process has the session open.

@@ -22,18 +22,17 @@ type Transcript struct {
 	State
 	ID string
 
-	path    string
-	lock    *flock.Flock
-	file    *os.File // nil until there is a conversation to store
-	size    int64
-	held    []byte // lines that wait for the first message
-	logging bool
+	path string
+	lock *flock.Flock
+	file *os.File // nil until there is a conversation to store
+	size int64
+	held []byte // lines that wait for the first message
 }
 
 // Create starts a session's transcript. No file is made until the first
 // message. Without logging, only the outline of turns is stored.
 func (s Store) Create(dir, modelName string, logging bool) (*Transcript, error) {
-	t, err := s.lock(uuid.NewString(), logging)
+	t, err := s.lock(uuid.NewString())
 	if err != nil {
 		return nil, err
 	}
@@ -41,15 +40,12 @@ func (s Store) Create(dir, modelName string, logging bool) (*Transcript, error) 
 }
 
 // Open replays a stored session and locks it. A line torn by a crash is dropped.
-func (s Store) Open(id string, logging bool) (*Transcript, error) {
-	t, err := s.lock(id, logging)
+func (s Store) Open(id string) (*Transcript, error) {
+	t, err := s.lock(id)
 	if err != nil {
 		return nil, err
 	}
-	if err = t.replay(); err == nil && !logging && !t.Unlogged {
-		err = t.write(line{Role: roleMeta, Event: eventStart, Version: version, Dir: t.Dir, Model: t.Model, Unlogged: true})
-	}
-	if err != nil {
+	if err := t.replay(); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
 	return t, nil
@@ -149,7 +145,7 @@ func (t *Transcript) Close() error {
 // write stores l, then applies it. If it cannot be stored, nothing changes.
 func (t *Transcript) write(l line) error {
 	stored := l
-	if !t.logging {
+	if t.Unlogged {
 		stored = l.outline()
 	}
 	if stored.Role != "" {

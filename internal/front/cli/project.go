@@ -1,0 +1,174 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"godspeed/internal/agent"
+	"godspeed/internal/base/files"
+	"godspeed/internal/guard/policy"
+	"godspeed/internal/store/settings"
+	"godspeed/internal/store/transcript"
+)
+
+// project holds the flags that say where and under which settings a command works.
+type project struct {
+	dir, model, auditDir string
+	mode, sandbox        string
+	addDirs              []string
+	trust                bool
+	resume               string
+	last                 bool
+}
+
+func (p *project) dirFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&p.dir, "project-dir", "d", "", "the project's `folder` (default: the current one)")
+}
+
+func (p *project) auditFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&p.auditDir, "audit-dir", "", "the `folder` of audit logs (default: ~/.godspeed/audit)")
+}
+
+func (p *project) policyFlags(cmd *cobra.Command, defaultMode policy.Mode) {
+	p.dirFlag(cmd)
+	flags := cmd.Flags()
+	flags.Var(oneOf(&p.mode, "strict", "normal", "auto", "yolo"), "permission-mode", "how much runs unasked (default: "+string(defaultMode)+")")
+	flags.Var(oneOf(&p.sandbox, "on", "off", "external"), "sandbox", "confine commands; external says that a container does (default: on)")
+	flags.StringArrayVar(&p.addDirs, "add-dir", nil, "add a `folder` to the workspace; may be repeated")
+	flags.BoolVar(&p.trust, "trust", false, "apply the project's own settings, for this run")
+}
+
+func (p *project) sessionFlags(cmd *cobra.Command, defaultMode policy.Mode) {
+	p.policyFlags(cmd, defaultMode)
+	p.auditFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVarP(&p.model, "model", "m", "", "the model's `name`, such as ollama/qwen3:4b (default: one that is at hand)")
+	flags.BoolVarP(&p.last, "continue", "c", false, "go on with the project's last session")
+	flags.StringVar(&p.resume, "resume", "", "go on with the session whose `id` starts so")
+	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
+}
+
+// load reads the settings that hold in the project's folder.
+func (p *project) load() (agent.Options, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return agent.Options{}, invalid(err)
+	}
+	source := settings.Source{Home: home, Environ: os.Environ(), Trust: p.trust}
+	if p.dir != "" {
+		if source.Dir, err = folder(home, p.dir); err != nil {
+			return agent.Options{}, invalid(err)
+		}
+	}
+	cfg, err := settings.Load(source)
+	if err != nil {
+		return agent.Options{}, invalid(err)
+	}
+	cfg.Model = cmp.Or(p.model, cfg.Model)
+	cfg.PermissionMode, cfg.Sandbox.Mode = cmp.Or(p.mode, cfg.PermissionMode), cmp.Or(p.sandbox, cfg.Sandbox.Mode)
+	opts := agent.Options{Settings: cfg, Home: home, AuditDir: p.auditDir}
+	for _, added := range p.addDirs {
+		dir, err := folder(home, added)
+		if err != nil {
+			return agent.Options{}, invalid(fmt.Errorf("--add-dir: %w", err))
+		}
+		opts.AddDirs = append(opts.AddDirs, dir)
+	}
+	return opts, nil
+}
+
+// folder resolves a folder that was named on the command line.
+func folder(home, name string) (string, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	dir, err := files.Resolve(cwd, files.ExpandHome(home, name))
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", name)
+	}
+	return dir, nil
+}
+
+// loadSession is load for a command that opens a session. One that is resumed
+// goes on in its own folder, and with its own model unless another is named.
+func (p *project) loadSession() (agent.Options, error) {
+	opts, err := p.load()
+	if err != nil || p.resume == "" && !p.last {
+		return opts, err
+	}
+	info, err := p.stored(opts.Settings)
+	if err != nil {
+		return opts, invalid(err)
+	}
+	if info.Dir != "" && info.Dir != opts.Settings.Dir {
+		if p.dir != "" && !inWorkspace(opts.Settings, info) {
+			return opts, invalid(fmt.Errorf("session %s belongs to %s", info.ID, info.Dir))
+		}
+		p.dir = info.Dir
+		if opts, err = p.load(); err != nil {
+			return opts, err
+		}
+	}
+	opts.Resume, opts.KeepModel = info.ID, p.model == ""
+	return opts, nil
+}
+
+func (p *project) stored(cfg *settings.Config) (transcript.Info, error) {
+	store := transcript.Store(cfg.GlobalDir)
+	if p.resume != "" {
+		return store.Find(p.resume)
+	}
+	sessions, err := store.List()
+	if err != nil {
+		return transcript.Info{}, err
+	}
+	for info := range sessions {
+		if inWorkspace(cfg, info) {
+			return info, nil
+		}
+	}
+	return transcript.Info{}, errors.New("this project has no session yet")
+}
+
+func inWorkspace(cfg *settings.Config, info transcript.Info) bool {
+	return info.Dir != "" && files.Workspace(info.Dir) == files.Workspace(cfg.Dir)
+}
+
+// warnSettings tells the user what in the settings has no effect.
+func warnSettings(cfg *settings.Config) {
+	for _, warning := range cfg.Warnings {
+		warn("godspeed: " + warning)
+	}
+	if len(cfg.Untrusted) > 0 {
+		warn("godspeed: ignored until you run `godspeed trust` or pass --trust: " + strings.Join(cfg.Untrusted, "; "))
+	}
+}
+
+// choice is a flag that takes one of a few words.
+type choice[T ~string] struct {
+	value *T
+	words []string
+}
+
+func oneOf[T ~string](value *T, words ...string) choice[T] { return choice[T]{value, words} }
+
+func (c choice[T]) String() string { return string(*c.value) }
+func (c choice[T]) Type() string   { return strings.Join(c.words, "|") }
+
+func (c choice[T]) Set(word string) error {
+	if word = strings.ToLower(word); !slices.Contains(c.words, word) {
+		return fmt.Errorf("use one of: %s", strings.Join(c.words, ", "))
+	}
+	*c.value = T(word)
+	return nil
+}

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"os"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"godspeed/internal/base/text"
+	"godspeed/internal/store/transcript"
+)
+
+const recentSessions = 20
+
+func sessionsCommand() *cobra.Command {
+	var p project
+	var all, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "sessions",
+		Short: "List the project's recent sessions",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			opts, err := p.load()
+			if err != nil {
+				return err
+			}
+			stored, err := transcript.Store(opts.Settings.GlobalDir).List()
+			if err != nil {
+				return err
+			}
+			sessions := pick(stored, all, func(info transcript.Info) bool { return inWorkspace(opts.Settings, info) })
+			if asJSON {
+				return json.NewEncoder(os.Stdout).Encode(sessions)
+			}
+			return printSessions(sessions, all)
+		},
+	}
+	p.dirFlag(cmd)
+	cmd.Flags().BoolVar(&all, "all", false, "list every session of every project")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON list")
+	return cmd
+}
+
+func pick(stored iter.Seq[transcript.Info], all bool, ours func(transcript.Info) bool) []transcript.Info {
+	sessions := []transcript.Info{}
+	for info := range stored {
+		if all || ours(info) {
+			sessions = append(sessions, info)
+		}
+		if !all && len(sessions) == recentSessions {
+			break
+		}
+	}
+	return sessions
+}
+
+func printSessions(sessions []transcript.Info, all bool) error {
+	switch {
+	case len(sessions) == 0 && all:
+		say("No sessions yet.")
+	case len(sessions) == 0:
+		say("No sessions in this project. --all lists those of every project.")
+	}
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, s := range sessions {
+		fmt.Fprintf(w, "%s\t%s\t%s\t", text.Line(s.ID, 40), s.Updated.Format("2006-01-02 15:04"), text.Line(s.Model, 40))
+		if all {
+			fmt.Fprintf(w, "%s\t", text.Line(s.Dir, 200))
+		}
+		fmt.Fprintln(w, text.Line(s.Task, 60))
+	}
+	return w.Flush()
+}

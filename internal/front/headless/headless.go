@@ -1,0 +1,149 @@
+// Package headless runs one task with nobody there to ask.
+package headless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"godspeed/internal/agent"
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/model/provider"
+)
+
+// Job is one run.
+type Job struct {
+	Session agent.Options
+	// Task is empty to go on with a resumed session.
+	Task    string
+	Plan    bool
+	Approve Approve
+	Format  Format
+	Verbose bool
+
+	Stdout, Stderr io.Writer
+}
+
+// Result is the outcome of a run. Its keys keep the order that Godspeed 0.4 gave them.
+type Result struct {
+	Task              string             `json:"task"`
+	Model             string             `json:"model"`
+	SessionID         string             `json:"session_id"`
+	Response          string             `json:"response"`
+	ExitReason        agent.Reason       `json:"exit_reason"`
+	ExitCode          int                `json:"exit_code"`
+	IterationsUsed    int                `json:"iterations_used"`
+	ToolCalls         []agent.CallResult `json:"tool_calls"`
+	ToolCallCount     int                `json:"tool_call_count"`
+	ToolErrorCount    int                `json:"tool_error_count"`
+	MustFixInjections int                `json:"must_fix_injections"`
+	DurationSeconds   float64            `json:"duration_seconds"`
+	InputTokens       int                `json:"input_tokens"`
+	OutputTokens      int                `json:"output_tokens"`
+	CostUSD           float64            `json:"cost_usd"`
+	AuditLogPath      string             `json:"audit_log_path"`
+
+	// CostKnown is false when the model has no known price, and CostUSD says nothing.
+	CostKnown bool   `json:"cost_known"`
+	Error     string `json:"error,omitempty"`
+}
+
+// Exit codes that are not those of a turn's end.
+const (
+	ExitUsage        = 2
+	ExitInvalidInput = 5
+)
+
+// ExitCode returns the code with which a run ends for a reason.
+func ExitCode(reason agent.Reason) int {
+	return map[agent.Reason]int{
+		agent.Stopped: 0, agent.ToolError: 1, agent.MaxIterations: 2, agent.BudgetExceeded: 3,
+		agent.LLMError: 4, agent.Timeout: 6, agent.Interrupted: 130,
+	}[reason]
+}
+
+// Run does the job and returns the exit code. An error means that no session could start.
+func Run(ctx context.Context, job Job) (int, error) {
+	start := time.Now()
+	out := &printer{Job: job}
+	job.Session.Events, job.Session.Ask = out.event, job.Approve.answer
+	job.Session.Start = audit.SessionStart{Mode: "headless", Task: job.Task, AutoApprove: string(job.Approve)}
+	job.Session.Settings.Audit.Enabled = true // what nobody watched is always on record
+	session, err := agent.Open(job.Session)
+	if err != nil {
+		return 0, err
+	}
+	wanted := session.WantedModel()
+	before, costBefore := session.Budget().Spent()
+	outcome := job.converse(ctx, session, out)
+	usage, cost := session.Budget().Spent()
+
+	r := Result{
+		Task: session.Guard().Secrets.Redact(job.Task), Model: cmp.Or(wanted, session.Model().Name),
+		SessionID: session.ID(), Response: outcome.Response, ExitReason: outcome.Reason, ExitCode: ExitCode(outcome.Reason),
+		IterationsUsed: outcome.Iterations, ToolCalls: append([]agent.CallResult{}, outcome.Calls...), ToolCallCount: len(outcome.Calls),
+		DurationSeconds: round(time.Since(start).Seconds(), 1e3),
+		InputTokens:     usage.Input - before.Input, OutputTokens: usage.Output - before.Output,
+		CostUSD: round(cost-costBefore, 1e6), CostKnown: session.Model().Priced, AuditLogPath: session.Guard().AuditPath(),
+	}
+	for _, call := range outcome.Calls {
+		if call.IsError {
+			r.ToolErrorCount++
+		}
+	}
+	err = session.Close(audit.SessionEnd{
+		ExitReason: string(r.ExitReason), ExitCode: r.ExitCode, IterationsUsed: r.IterationsUsed,
+		ToolCallCount: r.ToolCallCount, ToolErrorCount: r.ToolErrorCount, MustFixInjections: r.MustFixInjections,
+		DurationSeconds: r.DurationSeconds, CostUSD: r.CostUSD,
+	})
+	if err != nil && r.ExitCode == 0 {
+		r.ExitReason, r.ExitCode = agent.ToolError, ExitCode(agent.ToolError)
+	}
+	if err = cmp.Or(outcome.Err, err); err != nil {
+		r.Error = err.Error()
+	}
+	out.result(r)
+	return r.ExitCode, nil
+}
+
+func (job Job) converse(ctx context.Context, session *agent.Session, out *printer) agent.Outcome {
+	if err := job.chooseModel(ctx, session, out); err != nil {
+		return session.Failed(ctx, agent.LLMError, err)
+	}
+	out.started(session)
+	if job.Plan {
+		if err := session.SetMode(session.Guard().Policy.Mode(), true); err != nil {
+			return session.Failed(ctx, agent.ToolError, err)
+		}
+	}
+	var outcome agent.Outcome
+	if job.Task == "" {
+		outcome = session.Continue(ctx)
+	} else {
+		outcome = session.Prompt(ctx, agent.Input{Text: job.Task})
+	}
+	if outcome.Reason == agent.Stopped && strings.HasPrefix(outcome.Response, "Error:") {
+		outcome.Reason, outcome.Err = agent.ToolError, errors.New("the model ended with an error")
+	}
+	return outcome
+}
+
+func (job Job) chooseModel(ctx context.Context, session *agent.Session, out *printer) error {
+	name := session.WantedModel()
+	if name == "" {
+		found, err := provider.Choose(ctx, job.Session.ProviderOptions())
+		if err != nil {
+			return err
+		}
+		name = found.Name
+		out.event(agent.Event{Type: agent.EventNotice, Text: fmt.Sprintf("Using %s (%s).", name, found.Why)})
+	}
+	return session.SetModel(ctx, name)
+}
+
+func round(x, scale float64) float64 { return math.Round(x*scale) / scale }

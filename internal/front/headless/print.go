@@ -1,0 +1,92 @@
+package headless
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+
+	"godspeed/internal/agent"
+	"godspeed/internal/base/text"
+)
+
+// Format is what goes to standard output.
+type Format int
+
+// The formats.
+const (
+	Plain      Format = iota // the answer
+	JSON                     // one object, at the end
+	JSONStream               // one event a line
+)
+
+// printer writes a run's output. Only results go to standard output.
+type printer struct {
+	Job
+	mu sync.Mutex
+}
+
+func (p *printer) event(e agent.Event) {
+	if p.Format == JSONStream {
+		p.encode(e, "")
+		return
+	}
+	switch {
+	case e.Type == agent.EventNotice:
+		p.log(e.Text)
+	case e.Type == agent.EventRetry:
+		p.log("[retry] " + e.Text)
+	case e.Denied:
+		p.log(fmt.Sprintf("[denied] %s %s: %s", e.Tool, text.Line(e.Subject, 100), e.Summary))
+	case e.Type == agent.EventToolStart && p.Verbose:
+		p.log(fmt.Sprintf("[tool] %s %s", e.Tool, e.Args))
+	case e.Type == agent.EventToolStart && p.Format == Plain:
+		p.log(fmt.Sprintf("[tool] %s %s", e.Tool, text.Line(e.Subject, 100)))
+	case p.Verbose && (e.Type == agent.EventReply || e.Type == agent.EventToolEnd) && e.Text != "":
+		p.log(text.Cut(e.Text, 2000))
+	}
+}
+
+func (p *printer) started(session *agent.Session) {
+	if p.Format == JSONStream {
+		p.encode(struct {
+			Type      string `json:"type"`
+			SessionID string `json:"session_id"`
+			Model     string `json:"model"`
+		}{"session", session.ID(), session.Model().Name}, "")
+	}
+}
+
+func (p *printer) result(r Result) {
+	if r.Error != "" {
+		p.log("godspeed: " + r.Error)
+	}
+	switch {
+	case p.Format == JSONStream:
+		p.encode(struct {
+			Type string `json:"type"`
+			Result
+		}{"result", r}, "")
+	case p.Format == JSON && r.ExitReason != agent.Interrupted:
+		p.encode(r, "  ")
+	case p.Format == Plain && r.Response != "":
+		fmt.Fprintln(p.Stdout, strings.TrimRight(text.Printable(r.Response), "\n"))
+	}
+}
+
+func (p *printer) log(message string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fmt.Fprintln(p.Stderr, strings.TrimRight(text.Printable(message), " \n"))
+}
+
+func (p *printer) encode(v any, indent string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	enc := json.NewEncoder(p.Stdout)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", indent)
+	if err := enc.Encode(v); err != nil {
+		fmt.Fprintln(p.Stderr, "godspeed:", err)
+	}
+}
