@@ -51,6 +51,9 @@ type restore struct {
 
 // prepare returns the changes that still apply, having saved what they replace.
 func (r *restore) prepare(ctx context.Context, planned []Change) (changes []Change, err error) {
+	if err := r.store.objects.refresh(); err != nil { // most of it is stored already
+		return nil, err
+	}
 	now := newDisk(r.store)
 	for _, c := range slices.SortedFunc(slices.Values(planned), byPath) {
 		if err := ctx.Err(); err != nil {
@@ -165,26 +168,28 @@ func (r *restore) fail(path string, err error) {
 
 // put gives name the state c.After, where it has the state c.Before.
 func (r *restore) put(root *os.Root, name string, c Change, data []byte) error {
-	switch c.After.Kind {
-	case Folder:
+	switch {
+	case c.After.Kind == Folder:
 		r.modes[c.Path] = c.After.Mode
 		if c.Before.Kind == Folder {
 			return root.Chmod(name, c.After.Mode|0o700)
 		}
 		return root.Mkdir(name, 0o700)
-	case Link:
+	case c.After.Kind == Link || c.Before.Kind != File:
+		// No file is at stake, so there is no need to wait for the disk, which
+		// would take minutes for a whole repository.
 		temp := filepath.Join(filepath.Dir(name), ".godspeed-"+rand.Text()+".tmp")
-		if err := root.Symlink(string(data), temp); err != nil {
-			return err
+		err := create(root, temp, c.After, data)
+		if err == nil {
+			err = root.Rename(temp, name)
 		}
-		if err := root.Rename(temp, name); err != nil {
-			return errors.Join(err, root.Remove(temp))
+		if err != nil {
+			_ = root.Remove(temp)
 		}
-		return nil
-	}
-	if !c.Before.sameContent(c.After) {
-		if c.Before.Kind == File && c.Before.Mode&^c.After.Mode != 0 {
-			// ReplaceIn keeps the mode, which must not expose what comes back.
+		return err
+	case !c.Before.sameContent(c.After):
+		// ReplaceIn keeps the mode, which must not expose what comes back.
+		if c.Before.Mode&^c.After.Mode != 0 {
 			if err := root.Chmod(name, c.Before.Mode&c.After.Mode); err != nil {
 				return err
 			}
@@ -193,8 +198,21 @@ func (r *restore) put(root *os.Root, name string, c Change, data []byte) error {
 			return err
 		}
 	}
-	if info, err := root.Lstat(name); err != nil || info.Mode() == c.After.Mode {
-		return err
+	if c.Before.Mode == c.After.Mode {
+		return nil
 	}
 	return root.Chmod(name, c.After.Mode)
+}
+
+// create makes a file or link that does not exist yet.
+func create(root *os.Root, name string, state State, data []byte) error {
+	if state.Kind == Link {
+		return root.Symlink(string(data), name)
+	}
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Chmod(state.Mode), f.Close())
 }

@@ -53,13 +53,5 @@ func (s *Store) checkoutEntry(ctx context.Context, root *os.Root, e entry) error
 	if err != nil {
 		return err
 	}
-	if e.Kind == Link {
-		return root.Symlink(string(data), e.name)
-	}
-	f, err := root.OpenFile(e.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	return errors.Join(err, f.Chmod(e.Mode.Perm()), f.Close())
+	return create(root, e.name, e.State, data)
 }

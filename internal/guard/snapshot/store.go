@@ -42,7 +42,8 @@ type Store struct {
 }
 
 // Open returns the store under dir for a workspace made of roots, which are
-// resolved folders. It touches no file until the store is used.
+// resolved folders. It touches no file until the store is used. If dir lies in a
+// root it is not scanned, nor is the folder above it, where the logs are.
 func Open(dir string, roots []string) *Store {
 	s := &Store{dir: dir, taken: map[Hash]struct{}{}, loaded: map[Hash]*folder{}}
 	for _, root := range roots {
@@ -79,11 +80,7 @@ func (s *Store) open(ctx context.Context) error {
 	if err = errors.Join(err, os.MkdirAll(s.objects.dir, 0o700), os.MkdirAll(filepath.Join(s.home, "journals"), 0o700)); err != nil {
 		return errors.Join(err, use.Unlock())
 	}
-	s.use, s.skip = use, append([]string{own}, s.roots...)
-	// The logs and transcripts beside the store must never be rewound either.
-	if parent := filepath.Dir(own); filepath.Base(parent) == ".godspeed" {
-		s.skip = append(s.skip, parent)
-	}
+	s.use, s.skip = use, append([]string{own, filepath.Dir(own)}, s.roots...)
 	return nil
 }
 
