@@ -37,11 +37,20 @@ func Dependency(name string) bool {
 // that is itself ignored is still walked, and a root that is a file is visited.
 // An error from visit ends the walk; fs.SkipAll ends it without an error.
 func Files(ctx context.Context, root string, visit func(path string, d fs.DirEntry) error) error {
-	return FilesExcept(ctx, root, func(string, bool) bool { return false }, visit)
+	return Options{}.Files(ctx, root, visit)
 }
 
-// FilesExcept is Files, less the files and folders for which skip is true.
-func FilesExcept(ctx context.Context, root string, skip func(path string, isDir bool) bool, visit func(path string, d fs.DirEntry) error) error {
+// Options adjusts a walk.
+type Options struct {
+	// Project is the absolute folder whose rules reach down to a root within it
+	// where no repository marks the top.
+	Project string
+	// Skip names more files and folders to leave out.
+	Skip func(path string, isDir bool) bool
+}
+
+// Files is the function Files with these options.
+func (o Options) Files(ctx context.Context, root string, visit func(path string, d fs.DirEntry) error) error {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return err
@@ -51,7 +60,7 @@ func FilesExcept(ctx context.Context, root string, skip func(path string, isDir 
 		return err
 	}
 	if info.IsDir() {
-		err = walkFolder(ctx, root, skip, visit)
+		err = o.walk(ctx, root, visit)
 	} else {
 		err = visit(root, fs.FileInfoToDirEntry(info))
 	}
@@ -61,22 +70,25 @@ func FilesExcept(ctx context.Context, root string, skip func(path string, isDir 
 	return err
 }
 
-func walkFolder(ctx context.Context, root string, skip func(string, bool) bool, visit func(string, fs.DirEntry) error) error {
+func (o Options) walk(ctx context.Context, root string, visit func(string, fs.DirEntry) error) error {
 	entries, err := list(root)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	w := walker{group, skip, visit}
-	group.Go(func() error { return w.folder(ctx, root, entries, startingRules(root)) })
+	w := walker{group, o.Skip, visit}
+	group.Go(func() error { return w.folder(ctx, root, entries, o.startingRules(root)) })
 	return group.Wait()
 }
 
 // startingRules is Ignores, less the rules that would hide a root that the
 // caller asked for by name.
-func startingRules(root string) *Ignore {
+func (o Options) startingRules(root string) *Ignore {
 	top := files.Workspace(root)
+	if o.Project != "" && files.Within(o.Project, top) && findRepository(top).gitDir == "" {
+		top = o.Project
+	}
 	ig := atTop(top)
 	for _, dir := range descent(top, root) {
 		switch {
@@ -104,7 +116,7 @@ func (w walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, i
 		}
 		name, isDir := d.Name(), d.IsDir()
 		path := prefix + name
-		if name == ".git" || isDir && Dependency(name) || ig.Match(path, isDir) || w.skip(path, isDir) {
+		if name == ".git" || isDir && Dependency(name) || ig.Match(path, isDir) || w.skip != nil && w.skip(path, isDir) {
 			continue
 		}
 		var err error

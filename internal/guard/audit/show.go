@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -53,7 +52,7 @@ type story struct {
 
 func (st *story) tell(line []byte) {
 	st.line++
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) == 0 {
+	if line = trim(line); len(line) == 0 {
 		return
 	}
 	var r record

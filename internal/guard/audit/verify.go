@@ -60,7 +60,7 @@ type inspection struct {
 	missing  bool   // there is no log file
 	lines    int    // read so far
 	size     int64  // of the lines before torn
-	unended  bool   // the last line is a record from 0.4 with no line ending
+	unended  bool   // the last line is from 0.4, and has no ending
 	torn     []byte // a last line that was cut short
 }
 
@@ -107,13 +107,12 @@ func (in *inspection) addLine(line []byte) error {
 
 func (in *inspection) checkLine(line []byte) error {
 	body, ended := bytes.CutSuffix(line, []byte("\n"))
-	switch {
-	case !in.signed || in.chain.count < in.head.inherited:
-		// 0.4 wrote CRLF on Windows, and passed over blank lines.
+	switch blank := len(trim(line)) == 0; {
+	case blank && (!in.signed || in.head.inherited > 0 && in.chain.count <= in.head.inherited):
 		in.unended = !ended
-		if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
-			return nil
-		}
+		return nil // as in 0.4
+	case !in.signed || in.chain.count < in.head.inherited:
+		body, in.unended = trim(line), !ended
 	case in.head.closed && in.chain.count == in.head.count:
 		return errors.New("something was added after the log was closed")
 	case !ended:
@@ -130,6 +129,9 @@ func (in *inspection) checkLine(line []byte) error {
 	}
 	return nil
 }
+
+// trim removes the ending, which 0.4 wrote as CRLF on Windows, and a byte order mark.
+func trim(line []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))) }
 
 func (in *inspection) judgeSigned() (Status, string) {
 	switch {

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"context"
 	"encoding/json"
 	"go/build"
 	"os/exec"
@@ -10,38 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"godspeed/internal/base/secret"
-	"godspeed/internal/tool"
 	"godspeed/internal/tool/tooltest"
 )
-
-// redacting is a host with the product's own redactor.
-type redacting struct {
-	tool.Host
-	redactor *secret.Redactor
-}
-
-func (h redacting) Redact(text string) string { return h.redactor.Redact(text) }
-
-// realTool runs a tool with the product's redactor in place of the test host's.
-type realTool struct {
-	tool.Tool
-	redactor *secret.Redactor
-}
-
-func (t realTool) Prepare(paths tool.Paths, args json.RawMessage) (*tool.Action, error) {
-	action, err := t.Tool.Prepare(paths, args)
-	if err != nil {
-		return nil, err
-	}
-	run := action.Run
-	action.Run = func(ctx context.Context, host tool.Host) (tool.Result, error) {
-		return run(ctx, redacting{host, t.redactor})
-	}
-	return action, nil
-}
-
-func realGrep() tool.Tool { return realTool{Grep(nil), secret.New([]byte("test key"))} }
 
 // BenchmarkAgainstRipgrep searches the Go source tree by turns with both. Each
 // pattern has too few hits for our search to stop early.

@@ -24,6 +24,7 @@ import (
 type pattern struct {
 	plain, masked, wide *expression
 	note                string // for the model, if the pattern was not taken as written
+	missNote            string // for the model, if nothing matches
 }
 
 // mask is a code point that Unicode reserves for a program's own use.
@@ -53,6 +54,8 @@ func parsePattern(source string) (*pattern, error) {
 		if re, err = syntax.Parse(source, syntax.Literal); err != nil {
 			return nil, err
 		}
+	} else if re.Op != syntax.OpLiteral && !strings.Contains(source, `\`) && strings.ContainsAny(source, "([$*+") {
+		p.missNote = `The pattern was read as a regex. To find ( [ $ * or + itself, put \ before it.`
 	}
 	if spansLines(re) {
 		return nil, errors.New("a pattern matches within one line; search for one of the lines, and raise context_lines to see the rest")

@@ -29,11 +29,9 @@ func (q query) report(view tool.View, paths []string, results []fileResult) tool
 		}
 	}
 	notes := skips.notes()
-	if q.pattern.note != "" {
-		notes = append(notes, q.pattern.note)
-	}
+	notes = append(notes, q.pattern.note)
 	wanted := hits[:min(len(hits), maxHits)]
-	out, shown := render(wanted, true)
+	out, shown := render(wanted, q.around > 0)
 	if shown < len(wanted) && q.around > 0 {
 		out, shown = render(wanted, false)
 		notes = append(notes, "Context lines were left out to save room.")
@@ -44,18 +42,24 @@ func (q query) report(view tool.View, paths []string, results []fileResult) tool
 		summary = "over " + summary
 	}
 	if len(hits) == 0 {
-		out = fmt.Sprintf("No matches in %s. %s\n", text.Count(len(paths), "file"), ignoredNote)
-		if len(paths) == 1 && paths[0] == q.scope.root {
-			out = "No matches.\n"
-			if errors.Is(results[0].err, errBinary) {
-				out = "Not searched: this is a binary file.\n"
-			}
-		}
+		out, notes = q.noMatches(paths, results), append(notes, q.pattern.missNote)
 	}
 	for _, note := range notes {
-		out += "[" + note + "]\n"
+		if note != "" {
+			out += "[" + note + "]\n"
+		}
 	}
 	return tool.Result{Text: out, Summary: summary}
+}
+
+func (q query) noMatches(paths []string, results []fileResult) string {
+	switch {
+	case len(paths) != 1 || paths[0] != q.scope.root:
+		return fmt.Sprintf("No matches in %s. %s\n", text.Count(len(paths), "file"), ignoredNote)
+	case errors.Is(results[0].err, errBinary):
+		return "Not searched: this is a binary file.\n"
+	}
+	return "No matches.\n"
 }
 
 // render prints hits as grep -n does, and says how many fit.
@@ -73,7 +77,7 @@ func render(hits []shownHit, withContext bool) (out string, shown int) {
 		size := len(b)
 		if h.file == file && first <= printed+1 {
 			first = printed + 1
-		} else if i > 0 && withContext && len(h.lines) > 1 {
+		} else if i > 0 && withContext {
 			b = append(b, "--\n"...)
 		}
 		for n := first; n <= last; n++ {
@@ -93,7 +97,7 @@ func render(hits []shownHit, withContext bool) (out string, shown int) {
 
 // excerpt returns a copy of a redacted line, cut around the offset at if it is long.
 func excerpt(line string, at int) string {
-	line = strings.TrimSuffix(line, "\r")
+	line = strings.TrimRight(line, "\r\n")
 	if len(line) > maxLine {
 		start := min(max(at-maxLine/2, 0), len(line)-maxLine)
 		start, end := runeStart(line, start), runeStart(line, start+maxLine)

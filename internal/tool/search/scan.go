@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -66,11 +67,11 @@ func (s *scanner) search(w window, hits []hit) []hit {
 	index, counted := 0, 0 // of the line that starts at counted
 	for start, end := range s.wide.lines(w.text[w.start:w.end]) {
 		if redacted == nil {
-			redacted = strings.Split(strings.TrimSuffix(s.view.Redact(string(w.text)), "\n"), "\n")
+			redacted = slices.Collect(strings.Lines(s.view.Redact(string(w.text))))
 		}
 		start, end = w.start+start, w.start+end
 		index, counted = index+bytes.Count(w.text[counted:start], []byte("\n")), start
-		at := s.match(w.text[start:end], redacted[index])
+		at := s.match(w.text[start:end], strings.TrimSuffix(redacted[index], "\n"))
 		if at < 0 {
 			continue
 		}

@@ -87,7 +87,8 @@ func collect[T any](ctx context.Context, view tool.View, s scope, keep func(path
 
 	var mu sync.Mutex
 	var kept []T
-	err = walk.FilesExcept(ctx, s.root, s.skipper(view.Dir()), func(path string, d fs.DirEntry) error {
+	options := walk.Options{Project: view.Dir(), Skip: s.skipper(view.Dir())}
+	err = options.Files(ctx, s.root, func(path string, d fs.DirEntry) error {
 		if item, ok := keep(path, d); ok {
 			mu.Lock()
 			defer mu.Unlock()

@@ -1,0 +1,73 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestRecordsMatchTheOldFormatByteForByte(t *testing.T) {
+	for line := range bytes.Lines(read(t, session{"testdata", oldID}.path(plainFile))) {
+		var r record
+		check(t, json.Unmarshal(line, &r))
+		keep := func(d Detail) { r.Detail = encodeDetail(d) }
+		switch r.Type {
+		case "session_start":
+			check(t, decode(r, func(d SessionStart) { keep(d) }))
+		case "session_end":
+			check(t, decode(r, func(d SessionEnd) { keep(d) }))
+		default:
+			check(t, decode(r, func(d ToolCall) {
+				var err error
+				d.Arguments, err = json.MarshalIndent(d.Arguments, "", " ") // spaced, and with other escapes
+				check(t, err)
+				keep(d)
+			}))
+		}
+		if got, _ := r.encode(); !bytes.Equal(got, line) {
+			t.Errorf("got  %swant %s", got, line)
+		}
+	}
+}
+
+func TestArgumentsAreRespelt(t *testing.T) {
+	deep := strings.Repeat("[", 200) + strings.Repeat("]", 200)
+	for raw, want := range map[string]string{
+		``:                                  `{}`,
+		`[1e2, 1.50, -0, 1E-7, 1e999]`:      `[100.0,1.5,0,1e-7,null]`,
+		`"\u00e9\/\u001F\u000a\ud800"`:      "\"é/\\u001f\\n\uFFFD\"",
+		"\"\xff\"":                          "\"\uFFFD\"",
+		`{"a":{"a":true},"b":[{"a":null}]}`: `{"a":{"a":true},"b":[{"a":null}]}`,
+		`{"a":1,"a":2}`:                     `"{\"a\":1,\"a\":2}"`,
+		"{\"cut\n":                          `"{\"cut\n"`,
+		deep:                                `"` + deep + `"`,
+	} {
+		if got := string(appendArguments(nil, []byte(raw))); got != want {
+			t.Errorf("%s became %s, want %s", raw, got, want)
+		}
+	}
+}
+
+func TestDetailsSurviveEncoding(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := ToolCall{
+			Tool: rapid.String().Draw(t, "tool"), Arguments: json.RawMessage("{}"), LatencyMS: rapid.Float64().Draw(t, "latency"),
+			Exit: rapid.Ptr(rapid.Int(), true).Draw(t, "exit"), Changed: rapid.SliceOfN(rapid.String(), 1, 3).Draw(t, "changed"),
+		}
+		var got ToolCall
+		check(t, json.Unmarshal(encodeDetail(want), &got))
+		if !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %+v", got)
+		}
+	})
+}
+
+func TestLongTaskIsCut(t *testing.T) {
+	if got := bytes.Count(encodeDetail(SessionStart{Task: strings.Repeat("é", 600)}), []byte("é")); got != 500 {
+		t.Errorf("kept %d characters", got)
+	}
+}
