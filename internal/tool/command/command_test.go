@@ -306,8 +306,9 @@ func BenchmarkShell(b *testing.B) {
 	})
 	b.Run("exec", func(b *testing.B) {
 		for b.Loop() {
-			cmd := exec.Command("sh", "-c", "echo hi")
-			cmd.Env = []string{}
+			argv := proc.Shell("echo hi")
+			cmd := exec.Command(argv[0], argv[1:]...)
+			cmd.Dir, cmd.Env = s.Dir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.Dir()}
 			if _, err := cmd.CombinedOutput(); err != nil {
 				b.Fatal(err)
 			}

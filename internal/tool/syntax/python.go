@@ -13,8 +13,6 @@ import (
 	"godspeed/internal/base/files"
 )
 
-const pythonDeadline = 5 * time.Second
-
 // pythonCheck compiles its input without running it. It prints the interpreter's
 // path and, after a fault, its version, the line and the message. A missing
 // nonlocal is let through, since a rename in several edits passes through that.
@@ -35,8 +33,6 @@ func (g *Gate) parsePython(ctx context.Context, project, path, src string) *Faul
 	if python == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, pythonDeadline)
-	defer cancel()
 	cmd := exec.CommandContext(ctx, python, "-I", "-S", "-X", "utf8", "-c", pythonCheck)
 	cmd.Dir = filepath.Dir(python)
 	cmd.Env = []string{"PATH=" + strings.Join(dirs, string(filepath.ListSeparator)), "HOME=" + os.Getenv("HOME")}
@@ -44,7 +40,7 @@ func (g *Gate) parsePython(ctx context.Context, project, path, src string) *Faul
 	cmd.WaitDelay = 100 * time.Millisecond
 	out, err := cmd.Output()
 	if err != nil {
-		return nil
+		return nil //nolint:nilerr // a python3 that fails has found no fault
 	}
 	interpreter, report, _ := strings.Cut(string(out), "\n")
 	interpreter = strings.TrimSpace(interpreter)

@@ -11,7 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"time"
 )
+
+// deadline bounds a check. Python may hang, and the YAML parser is quadratic in the keys of a mapping.
+const deadline = 5 * time.Second
 
 // Fault is the first syntax error in a text.
 type Fault struct {
@@ -35,6 +39,8 @@ type Gate struct {
 // and passes whatever it cannot judge. No program from the workspace of the
 // folder project is run.
 func (g *Gate) Check(ctx context.Context, project, path, before, after string) *Fault {
+	ctx, cancel := context.WithTimeout(ctx, deadline)
+	defer cancel()
 	var parse func(src string) *Fault
 	switch ext := strings.ToLower(filepath.Ext(path)); ext {
 	case ".go":
@@ -50,10 +56,20 @@ func (g *Gate) Check(ctx context.Context, project, path, before, after string) *
 	default:
 		return nil
 	}
-	if fault := parse(after); fault != nil && parse(before) == nil {
+	verdict := make(chan *Fault, 1)
+	go func() {
+		fault := parse(after)
+		if fault != nil && (parse(before) != nil || ctx.Err() != nil) {
+			fault = nil
+		}
+		verdict <- fault
+	}()
+	select {
+	case fault := <-verdict:
 		return fault
+	case <-ctx.Done():
+		return nil
 	}
-	return nil
 }
 
 func parseGo(src string) *Fault {

@@ -1,12 +1,14 @@
 package syntax
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestCheck(t *testing.T) {
@@ -93,6 +95,23 @@ func TestPythonOfTheProjectIsNeverRun(t *testing.T) {
 	}
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("ran the project's python3")
+	}
+}
+
+func TestHangingPythonIsGivenUp(t *testing.T) {
+	sleep, err := exec.LookPath("sleep")
+	if err != nil {
+		t.Skip("needs sleep")
+	}
+	project, bin := t.TempDir(), t.TempDir()
+	if err := os.WriteFile(filepath.Join(bin, "python3"), []byte("#!/bin/sh\nexec '"+sleep+"' 600\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin)
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if fault := new(Gate).Check(ctx, project, filepath.Join(project, "a.py"), "", "("); fault != nil {
+		t.Errorf("got %v", fault)
 	}
 }
 
