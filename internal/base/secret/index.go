@@ -38,7 +38,7 @@ func (f *filter) add(prefix string, next class) {
 		f[h>>3] |= 1 << (h & 7)
 	}
 	for c := 0; c < 128 && len(prefix) < gramSize; c++ {
-		if next.has(byte(c)) && !(upper.has(byte(c)) && next.has(byte(c)|0x20)) {
+		if next.has(byte(c)) {
 			f.add(prefix+string(rune(c)), next)
 		}
 	}

@@ -186,7 +186,7 @@ func (h *harvest) lines(content string) {
 			continue
 		}
 		name, value := strings.Trim(line[:i], "\"' \t"), strings.TrimSpace(line[i+1:])
-		if block = ""; value != "" && len(value) <= 2 && strings.Contains("|>", value[:1]) {
+		if block = ""; value != "" && len(value) <= 2 && (value[0] == '|' || value[0] == '>') {
 			block = name
 		} else if nameChar.all(name) && !strings.HasPrefix(value, "//") {
 			h.setting(name, bareValue(value))

@@ -56,7 +56,7 @@ func nextRole(sofar role, previous, word string, shouted bool) role {
 	case "id", "ids", "uuid", "sid", "arn", "name", "names", "user", "username", "email", "file", "filename", "path", "dir", "url", "uri",
 		"host", "domain", "endpoint", "port", "sock", "type", "kind", "method", "mode", "provider", "scheme", "format", "version", "region",
 		"hash", "hashed", "digest", "sha", "checksum", "fingerprint", "integrity", "commit", "certificate", "cert", "public", "pub",
-		"length", "len", "size", "count", "limit", "ttl", "timeout", "expiry", "expires", "enabled", "required", "store", "backend", "helper", "command", "cmd",
+		"length", "len", "min", "max", "size", "count", "limit", "ttl", "timeout", "expiry", "expires", "enabled", "required", "store", "backend", "helper", "command", "cmd",
 		"prefix", "suffix", "pattern", "regex", "regexp", "re", "chars", "alphabet", "label", "field", "prompt", "error", "message", "text", "ref", "address",
 		"strategy", "issuer", "audience", "realm", "source", "policy", "scope", "scopes", "algorithm":
 		return public
@@ -101,7 +101,7 @@ func hasSuffix(s string, suffixes ...string) bool {
 
 // SecretVar reports whether an environment variable holds a secret, going by
 // its name or by its value, and so is withheld from commands.
-func SecretVar(name, value string) bool {
+func SecretVar(name, value string) bool { //nolint:revive // Var alone would not read as a question.
 	if name == "PWD" || name == "OLDPWD" {
 		return false
 	}

@@ -1,6 +1,9 @@
 package secret
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	maxKeyLine = 512 // the longest line of a key, with what a tool put before it
@@ -165,8 +168,8 @@ func (sc *scanner) linesBefore(i int, added bool) {
 		}
 		end = previousEnd
 	}
-	for k := len(lines) - 1; k >= 0; k-- {
-		sc.add(lines[k])
+	for _, line := range slices.Backward(lines) {
+		sc.add(line)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,9 +39,8 @@ func newRedactor() *Redactor { return New([]byte("test key")) }
 
 // masked shows each placeholder as a block.
 func masked(s string) string {
-	all := placeholders(s)
-	for i := len(all) - 1; i >= 0; i-- {
-		s = s[:all[i].start] + "█" + s[all[i].end:]
+	for _, p := range slices.Backward(placeholders(s)) {
+		s = s[:p.start] + "█" + s[p.end:]
 	}
 	return s
 }

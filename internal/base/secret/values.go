@@ -10,6 +10,10 @@ func random(s string) bool {
 	if !varied(s) {
 		return false
 	}
+	shortest := 3
+	if len(s) >= 24 && lower.in(s) && upper.in(s) {
+		shortest = 4 // Chance makes many words of three letters.
+	}
 	var chars, parts, inWords, switches int
 	for i := 0; i < len(s); {
 		j := wordEnd(s, i)
@@ -20,12 +24,12 @@ func random(s string) bool {
 		if digit.has(s[i]) && i > 0 && letter.has(s[i-1]) {
 			switches++
 		}
-		if letter.has(s[i]) && pronounceable(s[i:j]) {
+		if letter.has(s[i]) && j-i >= shortest && pronounceable(s[i:j]) {
 			inWords += j - i
 		}
 		i = j
 	}
-	choppy := len(s) >= 20 && chars*2 < parts*5 || switches >= 4 || switches >= 2 && len(s) >= 20 && !(underscore|dot).in(s) && (upper.in(s) || !dash.in(s))
+	choppy := len(s) >= 20 && chars*2 < parts*5 || switches >= 4 || switches >= 2 && len(s) >= 20 && (lower|digit).all(s)
 	return letter.in(s) && (choppy || inWords*5 < chars*3)
 }
 
@@ -58,7 +62,7 @@ func pronounceable(word string) bool {
 			}
 		}
 	}
-	return len(word) >= 3 && vowels*5 >= len(word)
+	return vowels*5 >= len(word)
 }
 
 // reference reports whether v stands for a value that is kept elsewhere, as a
