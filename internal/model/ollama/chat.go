@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"godspeed/internal/model"
 	"godspeed/internal/model/textcall"
@@ -116,8 +115,8 @@ func (m *Model) body(req *model.Request) wire.Body {
 	system := req.System
 	if m.details.Tools {
 		h.Tools = wire.Functions(req.Tools)
-	} else if len(req.Tools) > 0 {
-		system = strings.TrimSpace(system + "\n\n" + textcall.Describe(req.Tools))
+	} else {
+		system = textcall.Describe(system, req.Tools)
 	}
 	body := wire.Open(h, len(req.Messages))
 	if system != "" {

@@ -31,8 +31,11 @@ func (s *Server) Start(ctx context.Context, getenv func(string) string) ([]Insta
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting Ollama: %w", err)
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // ProcessState tells how it ended
+		close(exited)
+	}()
 
 	deadline := time.After(startTimeout)
 	for {

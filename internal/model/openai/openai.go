@@ -14,7 +14,7 @@ import (
 // Dialect is a set of ways in which a server departs from the common form.
 type Dialect uint32
 
-// The departures. All but the last two are also learnt from a server's refusal.
+// The departures. All but the last three are also learnt from a server's refusal.
 const (
 	CompletionTokens Dialect = 1 << iota // the output cap is max_completion_tokens
 	NoOutputCap                          // the server chooses the cap
@@ -24,6 +24,7 @@ const (
 	Alternating                          // a user message must follow an assistant's
 	AlwaysReasoning                      // each message with calls needs reasoning_content
 	CacheControl                         // prompt caching must be asked for
+	PromptedTools                        // tools are dropped unless the prompt describes them
 )
 
 // Model is a model behind a Chat Completions endpoint.

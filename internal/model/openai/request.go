@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"godspeed/internal/model"
+	"godspeed/internal/model/textcall"
 	"godspeed/internal/model/wire"
 )
 
@@ -53,12 +54,18 @@ type extra struct {
 }
 
 func (m *Model) body(req *model.Request, dialect Dialect) wire.Body {
-	body := wire.Open(m.head(req, dialect), len(req.Messages))
-	if req.System != "" {
-		body = body.Add(wire.JSON(message{Role: "system", Content: req.System}))
+	h, system := m.head(req, dialect), req.System
+	if dialect&PromptedTools != 0 {
+		h.Tools, system = nil, textcall.Describe(system, req.Tools)
+	}
+	body := wire.Open(h, len(req.Messages))
+	if system != "" {
+		body = body.Add(wire.JSON(message{Role: "system", Content: system}))
 	}
 	for i, data := range m.cache.Encode(req.Messages, m.encode) {
-		if dialect&Alternating != 0 && i > 0 && req.Messages[i].Role == model.User && req.Messages[i-1].Role != model.Assistant {
+		role := req.Messages[i].Role
+		fromUser := role == model.User || role == model.Tool && dialect&PromptedTools != 0
+		if dialect&Alternating != 0 && fromUser && i > 0 && req.Messages[i-1].Role != model.Assistant {
 			body = body.Add([]byte(`{"role":"assistant","content":"Noted."}`))
 		}
 		body = body.Add(data)
@@ -92,11 +99,15 @@ func (m *Model) head(req *model.Request, dialect Dialect) head {
 }
 
 func (m *Model) encode(msg *model.Message) []byte {
+	dialect := Dialect(m.dialect.Load())
+	if dialect&PromptedTools != 0 {
+		msg = textcall.Flatten(msg)
+	}
 	out := message{Role: msg.Role, Content: wire.Text(msg), ToolCallID: msg.CallID}
 	if msg.Role == model.User && len(msg.Media) > 0 {
 		out.Content = parts(msg)
 	}
-	if len(msg.Calls) > 0 && Dialect(m.dialect.Load())&AlwaysReasoning != 0 {
+	if len(msg.Calls) > 0 && dialect&AlwaysReasoning != 0 {
 		out.ReasoningContent = new("")
 	}
 	for _, t := range msg.Thinking {

@@ -192,7 +192,10 @@ func TestLiveModel(t *testing.T) {
 	wantIn(t, first.Message.Calls[0].Args, "notes.txt")
 	second, _ := turn(t, m, req)
 	t.Logf("%+v\n%+v %+v\n%+v %+v", m.Info(), first.Usage, first.Message, second.Usage, second.Message)
-	wantIn(t, second.Message.Text, "plum")
+	// What the model makes of the result is its own affair; it must have been given it.
+	if second.Usage.Input <= first.Usage.Input || second.Usage.Output == 0 {
+		t.Error("the call and its result did not reach the model")
+	}
 }
 
 // BenchmarkTurn is a whole exchange over loopback, the server's reading included.

@@ -114,6 +114,7 @@ type llamaCpp struct {
 	endpoint *wire.Endpoint
 	model    string
 	window   int // 0 if the server did not say
+	dialect  openai.Dialect
 }
 
 func (o Options) llamaCpp(ctx context.Context) (llamaCpp, error) {
@@ -130,12 +131,19 @@ func (o Options) llamaCpp(ctx context.Context) (llamaCpp, error) {
 		Settings struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
+		Template struct {
+			Tools *bool `json:"supports_tools"`
+		} `json:"chat_template_caps"`
 	}
 	// A server that is down or still loading is reported, or waited for, by the first request.
 	_ = endpoint.Ask(ctx, probeTimeout, "/props", nil, &props)
 	endpoint.Base.Path += "/v1"
 	name := path.Base(strings.ReplaceAll(cmp.Or(props.Alias, props.Path, "default"), `\`, "/"))
-	return llamaCpp{endpoint, name, props.Settings.Window}, nil
+	server := llamaCpp{endpoint: endpoint, model: name, window: props.Settings.Window}
+	if tools := props.Template.Tools; tools != nil && !*tools {
+		server.dialect = openai.PromptedTools
+	}
+	return server, nil
 }
 
 func (t *target) openLlamaCpp(ctx context.Context) (model.Model, error) {
@@ -144,5 +152,5 @@ func (t *target) openLlamaCpp(ctx context.Context) (model.Model, error) {
 		return nil, err
 	}
 	info := t.describe(catalog.Model{Window: server.window}, true)
-	return textcall.Recovering(openai.New(info, t.id, server.endpoint, 0)), nil
+	return textcall.Recovering(openai.New(info, t.id, server.endpoint, server.dialect)), nil
 }

@@ -94,17 +94,19 @@ func TestOllamaNeverOverflowsInSilence(t *testing.T) {
 	}
 }
 
-func TestOllamaModelWithoutToolSupportGetsTools(t *testing.T) {
-	s := serve(t, script.Turn{Text: `<tool_call>{"name":"file_read","arguments":{"file_path":"a"}}</tool_call>`}, script.Turn{Text: "Done."})
-	s.Install(script.Installed{Name: "plain:latest", NoTools: true})
-	m, req := open(t, "ollama/plain", at(s.URL)), request(user("Go."))
-	turn(t, m, req)
-	turn(t, m, req)
-	r := s.Requests()[1]
-	wantIn(t, r.Body, `!"tools"`, `!"tool_calls"`, `!"role":"tool"`)
-	wantIn(t, r.System, "Be brief.", "Read a file")
-	wantIn(t, r.Messages[1].Text, "<tool_call>")
-	wantIn(t, r.Messages[2].Text, "<tool_response>", "plum")
+func TestModelWithoutToolSupportGetsTools(t *testing.T) {
+	for _, name := range []string{"ollama/plain", "llamacpp/plain"} {
+		s := serve(t, script.Turn{Text: `<tool_call>{"name":"file_read","arguments":{"file_path":"a"}}</tool_call>`}, script.Turn{Text: "Done."})
+		s.Install(script.Installed{Name: "plain:latest", NoTools: true})
+		m, req := open(t, name, at(s.URL)), request(user("Go."))
+		turn(t, m, req)
+		turn(t, m, req)
+		r := s.Requests()[1]
+		wantIn(t, r.Body, `!"tools"`, `!"tool_calls"`, `!"role":"tool"`)
+		wantIn(t, r.System, "Be brief.", "Read a file")
+		wantIn(t, r.Messages[1].Text, "<tool_call>")
+		wantIn(t, r.Messages[2].Text, "<tool_response>", "plum")
+	}
 }
 
 func TestOllamaPullsOnlyWithConsent(t *testing.T) {

@@ -118,8 +118,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.show(w, body)
 	case path == "/api/pull":
 		s.pull(w, body)
-	case path == "/props": // what marks a llama.cpp server
-		stream{w}.line(`{"model_alias":"fake","default_generation_settings":{"n_ctx":16384}}`)
+	case path == "/props":
+		s.props(w)
 	default:
 		fail(w, r.URL.Path, http.StatusNotFound, "no such endpoint")
 	}

@@ -61,12 +61,17 @@ func (f *filter) stopLooking() {
 func (f *filter) finish() []model.Call {
 	f.ended = true
 	for f.write(""); f.pending() != ""; f.scan() {
-		calls, rest, tagged := parse(f.pending(), f.tools)
+		s := f.pending()
+		calls, rest, tagged := parse(s, f.tools)
 		if len(calls) > 0 && meant(f.shown.String(), rest, tagged) {
 			f.show(rest)
 			return calls
 		}
-		f.pass(f.step(f.pending()))
+		n := f.step(s)
+		for n < len(s)-len(rest) { // if one call of a run is an example, all are
+			n += f.step(s[n:])
+		}
+		f.pass(n)
 	}
 	return nil
 }

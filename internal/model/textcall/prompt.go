@@ -8,10 +8,16 @@ import (
 	"godspeed/internal/model/wire"
 )
 
-// Describe returns the part of a system prompt that offers tools to a model
+// Describe returns a system prompt that also offers the tools, for a model
 // whose template has no place for them.
-func Describe(tools []model.ToolSpec) string {
+func Describe(system string, tools []model.ToolSpec) string {
+	if len(tools) == 0 {
+		return system
+	}
 	var b strings.Builder
+	if system != "" {
+		b.WriteString(system + "\n\n")
+	}
 	b.WriteString("You have these tools, each with a JSON Schema for its arguments:\n")
 	for _, f := range wire.Functions(tools) {
 		fmt.Fprintf(&b, "%s\n", wire.JSON(f.Function))

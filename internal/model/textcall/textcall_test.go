@@ -114,6 +114,7 @@ var prose = []string{
 	"I'll show you what a call looks like:\n" + call,
 	"Let me explain.\n" + fence + "json\n" + call + "\n" + fence + "\nThat runs ls.",
 	"A call looks like this: <tool_call>" + call + "</tool_call>",
+	"For example:\n<tool_call>" + call + "</tool_call>\n<tool_call>" + call + "</tool_call>",
 	"The README contains:\n<tool_call>" + call + "</tool_call>",
 	"Write <tool_call>" + call + "</tool_call> to list files.",
 	"Qwen writes `<tool_call>" + call + "</tool_call>`",

@@ -172,7 +172,7 @@ func (e *Endpoint) broken(cause error) *Error {
 	switch {
 	case errors.Is(cause, errSilent):
 		return &Error{Kind: Silent, what: fmt.Sprintf("%s sent nothing for %s", host, e.Idle),
-			advice: "check the server, or choose a faster model with -m"}
+			advice: "check the server, or raise stream_idle_timeout"}
 	case untrusted, notTLS, errors.Is(cause, http.ErrSchemeMismatch):
 		return &Error{what: fmt.Sprintf("no secure connection to %s: %v", host, cause),
 			advice: "check the address in " + e.URLVar + " and the system's certificates"}

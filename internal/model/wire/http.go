@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -88,9 +89,7 @@ func (e *Endpoint) request(path string, header http.Header, body Body) *http.Req
 	target := *e.Base
 	target.Path += path
 	req := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {"godspeed"}}}
-	for name, values := range header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, header)
 	if body == nil {
 		return req
 	}

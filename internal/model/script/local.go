@@ -55,6 +55,13 @@ func (s *Server) show(w http.ResponseWriter, body []byte) {
 	fail(w, "/api/show", http.StatusNotFound, fmt.Sprintf("model '%s' not found", name))
 }
 
+// props is what marks a llama.cpp server. It has tools unless the first installed model lacks them.
+func (s *Server) props(w http.ResponseWriter) {
+	models := s.Models()
+	stream{w}.line(`{"model_alias":"fake","default_generation_settings":{"n_ctx":16384},"chat_template_caps":{"supports_tools":%t}}`,
+		len(models) == 0 || !models[0].NoTools)
+}
+
 func (s *Server) pull(w http.ResponseWriter, body []byte) {
 	out := stream{w}
 	out.line(`{"status":"pulling manifest"}`)
