@@ -42,6 +42,8 @@ type Command struct {
 	Source string
 	// Parent is the command that runs this one, if any.
 	Parent *Command
+	// Managed is set if Parent is like uv run, npx or python -m: the two are one command.
+	Managed bool
 	// Git holds the arguments of git from its subcommand on.
 	Git []string
 

@@ -165,7 +165,6 @@ func (c *call) scripted() {
 }
 
 // runner follows a package manager that runs a program in its environment.
-// It stays the command that needs permission: what it runs is judged for harm.
 func (c *call) runner() bool {
 	args := c.args
 	switch {
@@ -182,7 +181,10 @@ func (c *call) runner() bool {
 	for _, script := range o.values("c call") {
 		c.spawn(script)
 	}
-	c.exec(o.operands, c.s)
+	first := len(c.a.commands)
+	if c.exec(o.operands, c.s); len(c.a.commands) > first {
+		c.a.commands[first].Managed = true
+	}
 	return true
 }
 

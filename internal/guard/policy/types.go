@@ -101,6 +101,7 @@ type Decision struct {
 	Git      bool // only git and read-only commands, some of which write .git
 	Outside  bool // runs outside the sandbox
 	Ordinary bool // asks only as a command in the sandbox: allowing shell(*) covers all such
+	Edits    bool // asks only because it edits the workspace
 }
 
 // Grant is a value to add to a list in the settings.
@@ -118,6 +119,9 @@ const (
 	KeyWrite   = "sandbox.write"
 	KeyEnv     = "sandbox.env"
 )
+
+// SignEntry is the entry of sandbox.outside that lets git sign with the user's key.
+const SignEntry = "git:sign"
 
 // Rule is a rule in force, as it was written.
 type Rule struct {
