@@ -2,7 +2,8 @@ package snapshot
 
 import (
 	"fmt"
-	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,51 +28,47 @@ func project(b *testing.B, files int) *world {
 	return w
 }
 
-func BenchmarkLargeRepository(b *testing.B) {
-	w := project(b, 50_000)
-	run := func(name string, f func(w *world)) {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				f(w)
-			}
-		})
-	}
-	run("first snapshot", func(w *world) {
-		w.restart()
-		w.must(os.RemoveAll(w.data))
-		w.take()
-	})
-	run("git status", func(w *world) { w.git("status", "--porcelain") })
-	run("unchanged", func(w *world) { w.take() })
-	run("unchanged, new process", func(w *world) { w.restart(); w.take() })
-	n := 0
-	run("command that writes", func(w *world) {
-		n++
-		w.command("1", func() { w.write("pkg0/module0/file0.go", fmt.Sprint(n)) })
+// measure alternates f with git status, and reports the median time of each, so
+// that a busy machine slows both alike.
+func (w *world) measure(b *testing.B, name string, f func(round int)) {
+	b.Run(name, func(b *testing.B) {
+		var ours, gits []time.Duration
+		for b.Loop() {
+			start := time.Now()
+			f(len(ours))
+			ours = append(ours, time.Since(start))
+			start = time.Now()
+			w.git("status", "--porcelain")
+			gits = append(gits, time.Since(start))
+		}
+		median := func(times []time.Duration) float64 {
+			slices.Sort(times)
+			return times[len(times)/2].Seconds() * 1000
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(median(ours), "ms")
+		b.ReportMetric(median(gits), "ms-git-status")
 	})
 }
 
-func BenchmarkSmallProject(b *testing.B) {
-	w := project(b, 100)
-	n := 0
-	for _, bench := range []struct {
-		name string
-		run  func()
-	}{
-		{"git status", func() { w.git("status", "--porcelain") }},
-		{"command", func() { w.command("1", func() {}) }},
-		{"command that writes", func() {
-			w.command("1", func() { w.write(fmt.Sprint("out", n%2), ""); w.remove(fmt.Sprint("out", 1-n%2)) })
-		}},
-		{"edit", func() { w.must(w.journal.Edit("1", w.path("a"), nil, fmt.Append(nil, n), true)) }},
-	} {
-		b.Run(bench.name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				n++
-				bench.run()
-			}
+func BenchmarkSnapshot(b *testing.B) {
+	for _, files := range []int{100, 50_000} {
+		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
+			w := project(b, files)
+			w.measure(b, "first", func(round int) {
+				w.data = filepath.Join(w.outside, fmt.Sprint(round), "snapshots")
+				w.restart()
+				w.take()
+			})
+			w.measure(b, "unchanged", func(int) { w.take() })
+			w.measure(b, "unchanged, new process", func(int) { w.restart(); w.take() })
+			w.measure(b, "command", func(int) { w.command("1", func() {}) })
+			w.measure(b, "command that writes", func(round int) {
+				w.command("1", func() { w.write(fmt.Sprint("pkg0/module0/new", round), fmt.Sprint(round)) })
+			})
+			w.measure(b, "edit", func(round int) {
+				w.must(w.journal.Edit("1", w.path("a"), nil, fmt.Append(nil, round), true))
+			})
 		})
 	}
 }

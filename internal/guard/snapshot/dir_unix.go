@@ -3,6 +3,7 @@
 package snapshot
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 
@@ -48,7 +49,7 @@ func (d dirHandle) names() (names []string, err error) {
 func (d dirHandle) stat(name string) (Kind, fs.FileMode, stamp, error) {
 	var st unix.Stat_t
 	err := d.fstatat(name, &st)
-	for err == unix.EINTR {
+	for errors.Is(err, unix.EINTR) {
 		err = d.fstatat(name, &st)
 	}
 	if err != nil {
