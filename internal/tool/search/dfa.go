@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -24,7 +25,7 @@ type dfa struct {
 
 type state struct {
 	threads []uint32 // instructions, before empty steps are followed
-	before  rune     // stands for the last character: -1 if none, 'a' or ' '
+	before  rune     // the kind of the last character, or endOfLine
 }
 
 type transition struct {
@@ -112,12 +113,12 @@ func (d *dfa) step(from int32, r rune) int32 {
 }
 
 func (d *dfa) compute(from state, r rune) int32 {
+	to := state{before: kind(r)}
 	holds := syntax.EmptyOpContext(from.before, r)
-	clear(d.seen)
-	to := state{before: ' '}
-	if syntax.IsWordChar(r) {
-		to.before = 'a'
+	if (from.before == otherLetter) != (to.before == otherLetter) {
+		holds = holds&^syntax.EmptyNoWordBoundary | syntax.EmptyWordBoundary
 	}
+	clear(d.seen)
 	// A match may start anywhere.
 	for stack := append(slices.Clone(from.threads), uint32(d.prog.Start)); len(stack) > 0; {
 		pc := stack[len(stack)-1]
@@ -149,6 +150,21 @@ func (d *dfa) compute(from state, r rune) int32 {
 	slices.Sort(to.threads)
 	to.threads = slices.Compact(to.threads)
 	return d.intern(to)
+}
+
+// otherLetter stands for the letters beyond ASCII. Unlike in package regexp, \b
+// holds at each end of a run of them, or \bcafé\b would never match.
+const otherLetter = 'é'
+
+// kind returns the character that stands for r when \b is judged.
+func kind(r rune) rune {
+	switch {
+	case syntax.IsWordChar(r):
+		return 'a'
+	case unicode.IsLetter(r) || unicode.IsMark(r):
+		return otherLetter
+	}
+	return ' '
 }
 
 func (d *dfa) intern(s state) int32 {

@@ -42,6 +42,14 @@ func TestGrepHelpsWithPatterns(t *testing.T) {
 	contains(t, call(t, host, Grep(nil), `{"pattern":""}`), "error: pattern is empty")
 }
 
+func TestWordsBeyondASCII(t *testing.T) {
+	host := project(t, "a", "un café.\nмир\nмирный\n调用run函数\n")
+	got := call(t, host, Grep(nil), `{"pattern":"(?i)\\b(CAFÉ|Мир|run)\\b","context_lines":0}`)
+	if got != "a:1:un café.\na:2:мир\na:4:调用run函数\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestGrepReadsFilesAsSaved(t *testing.T) {
 	host := project(t, "bom", "\uFEFFhi\r\n", "crlf", "hi\r\n", "latin", "hi\n\xe9", "utf16", "\xff\xfeh\x00i\x00\r\x00\n\x00", "empty", "")
 	want := "bom:1:hi\n--\ncrlf:1:hi\n--\nlatin:1:hi\nlatin-2-\uFFFD\n--\nutf16:1:hi\n"

@@ -46,7 +46,11 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 	texts := joined(60, "zq", "ZQ", "Zq", "QZ_", "a", "A", "é", "É", "日", " ", "\n", "\r\n", "\r", "\xff", strings.Repeat("-", 29))
 	rapid.Check(t, func(t *rapid.T) {
 		for range 30 {
-			agreesWithRegexp(t, patterns.Draw(t, "pattern"), []byte(texts.Draw(t, "text")))
+			source, text := patterns.Draw(t, "pattern"), texts.Draw(t, "text")
+			if strings.Contains(strings.ToLower(source), `\b`) { // the two agree on words in ASCII only
+				text = strings.NewReplacer("é", "", "É", "", "日", "").Replace(text)
+			}
+			agreesWithRegexp(t, source, []byte(text))
 		}
 	})
 }
