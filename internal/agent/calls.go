@@ -38,7 +38,7 @@ func (s *Session) newBatch(ctx context.Context) *batch {
 
 func (s *Session) scope() *guard.Scope {
 	scope := &guard.Scope{
-		Tools: s.tools, Limit: maxResult,
+		Tools: s.tools, Limit: s.resultLimit(),
 		Started: func(call guard.Summary) {
 			e := callEvent(EventToolStart, call)
 			e.Args = call.Args
@@ -48,13 +48,18 @@ func (s *Session) scope() *guard.Scope {
 			s.emit(Event{Type: EventToolOutput, CallID: call.ID, Text: text})
 		},
 	}
-	if window := s.Model().Window; window > 0 {
-		scope.Limit = min(maxResult, window) // in bytes, about a quarter of the window
-	}
 	if turns := s.log.Turns; len(turns) > 0 {
 		scope.Turn = turns[len(turns)-1].ID
 	}
 	return scope
+}
+
+// resultLimit returns the most bytes of a result that the model gets.
+func (s *Session) resultLimit() int {
+	if window := s.Model().Window; window > 0 {
+		return min(maxResult, window) // in bytes, about a quarter of the window
+	}
+	return maxResult
 }
 
 // offer starts a call of a reply that is still streaming, if it and all before it are reads.
@@ -145,6 +150,7 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 
 // count tallies an outcome, and reports whether the model is stuck on one error.
 func (t *turn) count(out guard.Outcome) (stuck bool) {
+	t.edits.add(out.Changed)
 	if !out.Denied {
 		t.out.Calls = append(t.out.Calls, CallResult{out.Summary.Tool, out.Result.IsError})
 	}

@@ -47,6 +47,13 @@ func (s *Session) Pause(on bool) {
 	}
 }
 
+// Paused reports whether the loop is held, or would be.
+func (s *Session) Paused() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.resumed != nil
+}
+
 // listen waits out a pause, then passes on what the user has said and set.
 func (s *Session) listen(ctx context.Context) error {
 	s.mu.Lock()
@@ -63,7 +70,7 @@ func (s *Session) listen(ctx context.Context) error {
 		return err
 	}
 	for _, input := range s.Unsteer() {
-		if err := s.say(transcript.Steer, input.Text, input.Media...); err != nil {
+		if err := s.hear(transcript.Steer, input); err != nil {
 			return err
 		}
 		if err := s.guard.Record(audit.Prompt{Turn: len(s.log.Turns), Text: s.loggable(input.Text)}); err != nil {
@@ -83,6 +90,9 @@ func (s *Session) SetMode(mode policy.Mode, plan bool) error {
 	if err := s.guard.Record(note); err != nil {
 		return err
 	}
+	if was := s.guard.Policy.Mode(); (was == policy.Yolo) != (mode == policy.Yolo) {
+		defer s.guard.Rescan()
+	}
 	s.guard.Policy.SetMode(mode)
 	s.guard.Policy.SetPlan(plan)
 	return nil
@@ -100,6 +110,24 @@ func (s *Session) SetMaxIterations(n int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxIterations = n
+}
+
+// AutoCommit returns whether the agent's changes are committed, and after how many edits.
+func (s *Session) AutoCommit() AutoCommit {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.autoCommit
+}
+
+// SetAutoCommit changes whether and when the agent's changes are committed.
+func (s *Session) SetAutoCommit(a AutoCommit) error {
+	if err := s.guard.Record(audit.Note{Event: "auto_commit", Text: a.String()}); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.autoCommit = a
+	return nil
 }
 
 // Guard returns the session's guard.

@@ -18,6 +18,7 @@ import (
 	"godspeed/internal/tool/command"
 	"godspeed/internal/tool/file"
 	"godspeed/internal/tool/search"
+	"godspeed/internal/tool/web"
 )
 
 // Options is what a session is wired from.
@@ -57,6 +58,7 @@ func NewTools(cfg *settings.Config, seen *file.Tracker, jobs *command.Jobs) (*to
 		search.Grep(cfg.Context.Exclude),
 		search.Glob(cfg.Context.Exclude),
 		command.BackgroundCheck(jobs),
+		web.Fetch(),
 	}, append(core, cfg.Tools.Core...))
 	if err != nil {
 		return nil, fmt.Errorf("tools.core: %w", err)
@@ -75,6 +77,7 @@ func Open(opts Options) (_ *Session, err error) {
 	s := &Session{
 		opts: opts, seen: file.NewTracker(), jobs: command.NewJobs(),
 		budget: model.NewBudget(cfg.MaxCostUSD), maxIterations: cfg.MaxIterations,
+		autoCommit: AutoCommit{cfg.AutoCommit, cfg.AutoCommitThreshold},
 	}
 	if s.tools, err = NewTools(cfg, s.seen, s.jobs); err != nil {
 		return nil, err

@@ -100,6 +100,7 @@ func (t *turn) keep(reply *model.Reply) error {
 }
 
 func (s *Session) recordReply(reply *model.Reply) error {
+	s.unpriced = s.unpriced || !s.model.Info().Priced
 	return s.guard.Record(audit.Reply{
 		Model: s.model.Info().Name, InputTokens: reply.Usage.Input, OutputTokens: reply.Usage.Output,
 		CacheReadTokens: reply.Usage.CacheRead, CostUSD: reply.CostUSD,

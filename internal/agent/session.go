@@ -33,6 +33,8 @@ type Session struct {
 	jobs         *command.Jobs
 	instructions *instructions.Set
 	toldPlan     bool // the model believes that plan mode is on
+	unpriced     bool // a reply came from a model whose price is unknown
+	edits        edits
 
 	emitting sync.Mutex
 	upkeep   sync.WaitGroup
@@ -41,12 +43,15 @@ type Session struct {
 	steering      []Input
 	resumed       chan struct{} // not nil while paused
 	maxIterations int
+	autoCommit    AutoCommit
 }
 
 // Input is what the user says.
 type Input struct {
 	Text  string
 	Media []model.Media
+	// Seen has the hashes of the files that are attached to Text.
+	Seen map[string]string
 }
 
 // Reason names why a turn ended.
@@ -83,7 +88,7 @@ type CallResult struct {
 // interrupts it and leaves the session ready for the next.
 func (s *Session) Prompt(ctx context.Context, input Input) Outcome {
 	return s.drive(ctx, func() error {
-		if err := s.say(transcript.Prompt, input.Text, input.Media...); err != nil {
+		if err := s.hear(transcript.Prompt, input); err != nil {
 			return err
 		}
 		return s.guard.Record(audit.Prompt{Turn: len(s.log.Turns), Text: s.loggable(input.Text)})
@@ -107,6 +112,9 @@ func (s *Session) drive(ctx context.Context, open func() error) Outcome {
 	}
 	if err == nil {
 		err = t.loop(ctx)
+	}
+	if err == nil {
+		err = t.commit(ctx)
 	}
 	return t.end(ctx, err)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"godspeed/internal/base/files"
 	"godspeed/internal/base/secret"
@@ -47,7 +48,7 @@ type Guard struct {
 	cfg       Config
 	workspace []string
 	spillDir  string
-	finder    *secret.Finder
+	finder    atomic.Pointer[secret.Finder]
 	log       *audit.Log // nil when auditing is off
 
 	asking   sync.Mutex // held during a question; guards the two fields below
@@ -83,10 +84,10 @@ func New(cfg Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.finder = secret.NewFinder(g.home, g.workspace, g.Policy.DeniesRead)
+	g.Rescan()
 	g.Sandbox = sandbox.New(sandbox.Config{
 		Mode: s.Sandbox.Mode, Workspace: g.workspace, Home: g.home, StateDir: state, Environ: s.Environ,
-		Hidden: g.finder.Find, SecretVar: secret.SecretVar, Guarded: policy.ConfigNames(),
+		Hidden: g.hidden, SecretVar: secret.SecretVar, Guarded: policy.ConfigNames(),
 		Allow: g.allowNeed, Notice: cfg.Notice,
 	})
 	g.Snapshots = snapshot.Open(filepath.Join(state, "snapshots"), g.workspace)
@@ -125,7 +126,7 @@ func (g *Guard) Start(auditDir string) error {
 			g.Secrets.LearnFile(path, data)
 		}
 	}
-	g.finder.TeachNearby(g.Secrets)
+	g.finder.Load().TeachNearby(g.Secrets)
 	if auditDir != "" {
 		g.log, err = audit.Open(auditDir, g.cfg.SessionID, k.Audit())
 	}
@@ -143,12 +144,21 @@ func (g *Guard) Confined() bool {
 		return true
 	case sandbox.Reduced: // cannot hide a file within a folder that commands may read
 		opened := g.Policy.Openings().Read
-		return !slices.ContainsFunc(g.finder.Find(), func(path string) bool {
+		return !slices.ContainsFunc(g.hidden(), func(path string) bool {
 			return within(g.workspace, path) && !within(opened, path)
 		})
 	}
 	return false
 }
+
+// Rescan forgets which files are hidden from commands. It is for after a
+// change to the rules or the mode, as the finder keeps their answers.
+func (g *Guard) Rescan() { g.finder.Store(secret.NewFinder(g.home, g.workspace, g.Policy.DeniesRead)) }
+
+// Learn brings Secrets up to date with the protected files.
+func (g *Guard) Learn() { g.finder.Load().Teach(g.Secrets) }
+
+func (g *Guard) hidden() []string { return g.finder.Load().Find() }
 
 func (g *Guard) protected(path string) bool { return secret.Protected(g.home, path) }
 

@@ -52,7 +52,7 @@ func (h *host) Redact(text string) string { return h.secrets().Redact(text) }
 // secrets returns the redactor, once it knows the protected files as they are now.
 func (h *host) secrets() *secret.Redactor {
 	g := h.ticket.guard
-	h.taught.Do(func() { g.finder.Teach(g.Secrets) })
+	h.taught.Do(g.Learn)
 	return g.Secrets
 }
 

@@ -147,7 +147,7 @@ func (t *Ticket) retry(ctx context.Context, h *host) (tool.Result, error) {
 // finish redacts, cuts and records the result.
 func (t *Ticket) finish(ctx context.Context, out Outcome, err error) Outcome {
 	g, result := t.guard, &out.Result
-	g.finder.Teach(g.Secrets)
+	g.Learn()
 	switch {
 	case err != nil && errors.Is(err, context.Cause(ctx)):
 		*result = tool.Result{Text: "Interrupted before it finished.", Summary: "interrupted", IsError: true}

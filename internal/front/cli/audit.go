@@ -2,17 +2,13 @@ package cli
 
 import (
 	"crypto/ed25519"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"godspeed/internal/agent"
-	"godspeed/internal/base/text"
 	"godspeed/internal/guard/audit"
-	"godspeed/internal/store/key"
 	"godspeed/internal/store/transcript"
 )
 
@@ -57,13 +53,10 @@ type logs struct {
 
 func findLogs(opts agent.Options, args []string) (logs, error) {
 	l := logs{dir: agent.AuditDir(opts.Settings, opts.AuditDir)}
-	switch k, err := key.Read(opts.Settings.GlobalDir); {
-	case err == nil:
-		l.public = k.Audit().Public().(ed25519.PublicKey)
-	case !errors.Is(err, fs.ErrNotExist):
+	var err error
+	if l.public, err = agent.AuditKey(opts.Settings); err != nil {
 		return l, err
 	}
-	var err error
 	if l.ids, err = audit.List(l.dir); err != nil || len(args) == 0 {
 		return l, err
 	}
@@ -90,23 +83,12 @@ func verifyLogs(p *project, args []string, requireSigned bool) error {
 	var exit exitError
 	for _, id := range l.ids {
 		report := audit.Verify(l.dir, id, l.public)
-		printReport(report)
+		say("%s", agent.AuditVerdict(report))
 		if report.Status == audit.Broken || requireSigned && report.Status == audit.Unsigned {
 			exit.code = 1
 		}
 	}
 	return exit
-}
-
-func printReport(r audit.Report) {
-	detail := text.Count(r.Records, "record")
-	if r.Line > 0 {
-		detail = fmt.Sprintf("line %d", r.Line)
-	}
-	if r.Why != "" {
-		detail += ": " + r.Why
-	}
-	say("%s %s: %s", r.Status, r.ID, detail)
 }
 
 func showLog(p *project, args []string) error {
@@ -129,7 +111,7 @@ func showLog(p *project, args []string) error {
 		return err
 	}
 	report := audit.Verify(l.dir, l.ids[0], l.public)
-	if printReport(report); report.Status == audit.Broken {
+	if say("%s", agent.AuditVerdict(report)); report.Status == audit.Broken {
 		return exitError{code: 1}
 	}
 	return nil

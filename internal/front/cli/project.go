@@ -111,7 +111,7 @@ func (p *project) loadSession() (agent.Options, error) {
 		return opts, invalid(err)
 	}
 	if info.Dir != "" && info.Dir != opts.Settings.Dir {
-		if p.dir != "" && !inWorkspace(opts.Settings, info) {
+		if p.dir != "" && !agent.InWorkspace(opts.Settings, info) {
 			return opts, invalid(fmt.Errorf("session %s belongs to %s", info.ID, info.Dir))
 		}
 		p.dir = info.Dir
@@ -133,15 +133,11 @@ func (p *project) stored(cfg *settings.Config) (transcript.Info, error) {
 		return transcript.Info{}, err
 	}
 	for info := range sessions {
-		if inWorkspace(cfg, info) {
+		if agent.InWorkspace(cfg, info) {
 			return info, nil
 		}
 	}
 	return transcript.Info{}, errors.New("this project has no session yet")
-}
-
-func inWorkspace(cfg *settings.Config, info transcript.Info) bool {
-	return info.Dir != "" && files.Workspace(info.Dir) == files.Workspace(cfg.Dir)
 }
 
 // warnSettings tells the user what in the settings has no effect.

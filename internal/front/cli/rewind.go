@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"godspeed/internal/agent"
-	"godspeed/internal/base/text"
 	"godspeed/internal/guard/audit"
 )
 
@@ -57,7 +55,11 @@ func (f *rewindFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, session.Close(audit.SessionEnd{Reason: "rewind"})) }()
 	if f.list {
-		return listTurns(session)
+		turns, err := session.ListTurns()
+		if err == nil {
+			say("%s", turns)
+		}
+		return err
 	}
 	if !cmd.Flags().Changed("to") {
 		f.to = len(session.State().Turns) - 1
@@ -86,23 +88,6 @@ func (f *rewindFlags) rewind(ctx context.Context, session *agent.Session) (err e
 		say("Done.")
 	} else {
 		say("Done. `godspeed rewind --undo` takes it back.")
-	}
-	return nil
-}
-
-func listTurns(session *agent.Session) error {
-	if len(session.State().Turns) == 0 {
-		say("The session has no turns.")
-	}
-	for i, turn := range session.State().Turns {
-		changed, err := session.Changed(turn)
-		if err != nil {
-			return err
-		}
-		say("%d  %s", i+1, text.Line(turn.Prompt, 72))
-		if len(changed) > 0 {
-			say("   %s: %s", text.Count(len(changed), "file"), text.Line(strings.Join(changed, ", "), 200))
-		}
 	}
 	return nil
 }

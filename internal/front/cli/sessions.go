@@ -3,17 +3,15 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
 	"os"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"godspeed/internal/agent"
 	"godspeed/internal/base/text"
 	"godspeed/internal/store/transcript"
 )
-
-const recentSessions = 20
 
 func sessionsCommand() *cobra.Command {
 	var p project
@@ -27,11 +25,10 @@ func sessionsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			stored, err := transcript.Store(opts.Settings.GlobalDir).List()
+			sessions, err := agent.Sessions(opts.Settings, all)
 			if err != nil {
 				return err
 			}
-			sessions := pick(stored, all, func(info transcript.Info) bool { return inWorkspace(opts.Settings, info) })
 			if asJSON {
 				return json.NewEncoder(os.Stdout).Encode(sessions)
 			}
@@ -42,19 +39,6 @@ func sessionsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "list every session of every project")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON list")
 	return cmd
-}
-
-func pick(stored iter.Seq[transcript.Info], all bool, ours func(transcript.Info) bool) []transcript.Info {
-	sessions := []transcript.Info{}
-	for info := range stored {
-		if all || ours(info) {
-			sessions = append(sessions, info)
-		}
-		if !all && len(sessions) == recentSessions {
-			break
-		}
-	}
-	return sessions
 }
 
 func printSessions(sessions []transcript.Info, all bool) error {

@@ -1,0 +1,191 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// repository is the project's git repository. Its git runs outside the sandbox,
+// and so with everything off by which a repository names a program to run.
+type repository struct {
+	top string
+	env []string
+	// configuresCode says that its own configuration names a program that a commit runs.
+	configuresCode bool
+	hooks          string // the folder of the hooks that an ordinary git runs
+	dir            string // git's own folder
+}
+
+// Git's modes for an entry of a tree.
+const (
+	modeAbsent     = "000000"
+	modeExecutable = "100755"
+	modeLink       = "120000"
+	modeSubmodule  = "160000"
+)
+
+func (s *Session) repository(ctx context.Context) (*repository, error) {
+	r := &repository{top: s.guard.Workspace()[0]}
+	if _, err := os.Lstat(filepath.Join(r.top, ".git")); err != nil {
+		return nil, fmt.Errorf("%s is not in a git repository", r.top)
+	}
+	r.env = slices.DeleteFunc(slices.Clone(s.opts.Settings.Environ), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
+	})
+	r.env = append(r.env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	places, err := r.git(ctx, nil, "rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "hooks")
+	if err != nil {
+		return nil, err
+	}
+	r.dir, r.hooks, _ = strings.Cut(strings.TrimSpace(places), "\n")
+	config, err := r.git(ctx, nil, "config", "--list", "--name-only", "--show-scope", "-z")
+	if err != nil {
+		return nil, err
+	}
+	r.disarm(strings.Split(config, "\x00"))
+	return r, nil
+}
+
+// disarm overrides the settings that run programs. config holds scopes and names in turn.
+func (r *repository) disarm(config []string) {
+	off := [][2]string{{"core.fsmonitor", "false"}, {"core.hooksPath", os.DevNull}}
+	for i := 0; i+1 < len(config); i += 2 {
+		scope, name := config[i], config[i+1]
+		section, _, _ := strings.Cut(name, ".")
+		driver := strings.TrimSuffix(name, filepath.Ext(name))
+		switch section {
+		case "filter":
+			off = append(off, [2]string{driver + ".clean"}, [2]string{driver + ".process"}, [2]string{driver + ".required", "false"})
+		case "hook":
+			off = append(off, [2]string{driver + ".enabled", "false"})
+		}
+		runs := section == "filter" || section == "hook" || name == "core.fsmonitor" || strings.HasSuffix(name, ".program") || strings.HasSuffix(name, "command")
+		r.configuresCode = r.configuresCode || runs && (scope == "local" || scope == "worktree")
+	}
+	// Variables take any name, which -c does not. They follow the user's own.
+	count := 0
+	for _, v := range r.env {
+		if n, ok := strings.CutPrefix(v, "GIT_CONFIG_COUNT="); ok {
+			count, _ = strconv.Atoi(n)
+		}
+	}
+	for i, setting := range off {
+		r.env = append(r.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count+i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count+i, setting[1]))
+	}
+	r.env = append(r.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count+len(off)))
+}
+
+// runsCode reports whether an ordinary git commit would run a program that the repository names.
+func (r *repository) runsCode() bool {
+	hooks, _ := os.ReadDir(r.hooks)
+	return r.configuresCode || slices.ContainsFunc(hooks, func(hook os.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") })
+}
+
+func (r *repository) git(ctx context.Context, input []byte, args ...string) (string, error) {
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.top, r.env, bytes.NewReader(input), &stdout, &stderr
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("git %s: %s", args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return stdout.String(), nil
+}
+
+// settled fails while a merge or the like is under way, which a new or undone commit would upset.
+func (r *repository) settled() error {
+	for _, mark := range [][2]string{
+		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
+	} {
+		if _, err := os.Lstat(filepath.Join(r.dir, mark[0])); err == nil {
+			return fmt.Errorf("a %s is under way; finish or abort it first", mark[1])
+		}
+	}
+	return nil
+}
+
+// dirtyFile is a file whose index entry or content is not that of the last commit.
+type dirtyFile struct {
+	name, path     string // from the top of the repository, and absolute
+	head           string // the id of its object in the last commit
+	headMode, mode string // there, and on disk; mode is empty if it is untracked
+	staged         bool
+}
+
+func (f dirtyFile) untracked() bool { return f.mode == "" }
+
+// status lists the dirty files by name. It does not enter submodules, whose own settings would apply there.
+func (r *repository) status(ctx context.Context) ([]dirtyFile, error) {
+	out, err := r.git(ctx, nil, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	var dirty []dirtyFile
+	tracked := map[string]int{}
+	for entry := range strings.SplitSeq(out, "\x00") {
+		var f dirtyFile
+		switch kind, rest, _ := strings.Cut(entry, " "); kind {
+		case "1":
+			w := strings.SplitN(rest, " ", 8)
+			f = dirtyFile{name: w[7], head: w[5], headMode: w[2], mode: w[4], staged: w[0][0] != '.'}
+		case "u": // in conflict, where "ours" is the last commit
+			w := strings.SplitN(rest, " ", 10)
+			f = dirtyFile{name: w[9], head: w[7], headMode: w[3], mode: w[5], staged: true}
+		case "?":
+			if i, removed := tracked[rest]; removed { // from the index alone
+				dirty[i].mode = ""
+				continue
+			}
+			f = dirtyFile{name: rest, headMode: modeAbsent}
+		default:
+			continue
+		}
+		f.path, tracked[f.name] = filepath.Join(r.top, f.name), len(dirty)
+		dirty = append(dirty, f)
+	}
+	slices.SortFunc(dirty, func(a, b dirtyFile) int { return strings.Compare(a.name, b.name) })
+	return dirty, err
+}
+
+// committed returns, by object id, what the last commit holds of files. It
+// leaves out an object of more than limit bytes.
+func (r *repository) committed(ctx context.Context, dirty []dirtyFile, limit int) (map[string][]byte, error) {
+	var all, small []byte
+	for _, f := range dirty {
+		if f.headMode != modeAbsent && f.headMode != modeSubmodule {
+			all = fmt.Appendln(all, f.head)
+		}
+	}
+	sizes, err := r.git(ctx, all, "cat-file", "--batch-check")
+	if err != nil {
+		return nil, err
+	}
+	for header := range strings.Lines(sizes) {
+		if id, size, ok := objectHeader(header); ok && size <= limit {
+			small = fmt.Appendln(small, id)
+		}
+	}
+	out, err := r.git(ctx, small, "cat-file", "--batch")
+	blobs := map[string][]byte{}
+	for out != "" {
+		header, rest, _ := strings.Cut(out, "\n")
+		id, size, ok := objectHeader(header)
+		if !ok || size >= len(rest) {
+			return nil, errors.New("git cat-file: cannot read " + header)
+		}
+		blobs[id], out = []byte(rest[:size]), rest[size+1:]
+	}
+	return blobs, err
+}
+
+func objectHeader(line string) (id string, size int, ok bool) {
+	_, err := fmt.Sscanf(line, "%s blob %d", &id, &size)
+	return id, size, err == nil
+}

@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"godspeed/internal/base/files"
+	"godspeed/internal/base/text"
+	"godspeed/internal/guard/audit"
+	"godspeed/internal/store/key"
+	"godspeed/internal/store/settings"
+	"godspeed/internal/store/transcript"
+)
+
+const recentSessions = 20
+
+// Sessions lists the project's recent sessions, or all of every project, the last used first.
+func Sessions(cfg *settings.Config, all bool) ([]transcript.Info, error) {
+	stored, err := transcript.Store(cfg.GlobalDir).List()
+	if err != nil {
+		return nil, err
+	}
+	sessions := []transcript.Info{}
+	for info := range stored {
+		if all || InWorkspace(cfg, info) {
+			sessions = append(sessions, info)
+		}
+		if !all && len(sessions) == recentSessions {
+			break
+		}
+	}
+	return sessions, nil
+}
+
+// InWorkspace reports whether a stored session belongs to the project.
+func InWorkspace(cfg *settings.Config, info transcript.Info) bool {
+	return info.Dir != "" && files.Workspace(info.Dir) == files.Workspace(cfg.Dir)
+}
+
+// AuditKey returns the key that checks the user's logs, or nil if they have never had a session.
+func AuditKey(cfg *settings.Config) (ed25519.PublicKey, error) {
+	switch k, err := key.Read(cfg.GlobalDir); {
+	case err == nil:
+		return k.Audit().Public().(ed25519.PublicKey), nil
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	default:
+		return nil, err
+	}
+}
+
+// AuditVerdict words a report in one line.
+func AuditVerdict(r audit.Report) string {
+	detail := text.Count(r.Records, "record")
+	if r.Line > 0 {
+		detail = fmt.Sprintf("line %d", r.Line)
+	}
+	if r.Why != "" {
+		detail += ": " + r.Why
+	}
+	return fmt.Sprintf("%s %s: %s", r.Status, r.ID, detail)
+}
+
+// ListTurns numbers the turns, and names the files that each changed.
+func (s *Session) ListTurns() (string, error) {
+	if len(s.log.Turns) == 0 {
+		return "The session has no turns.", nil
+	}
+	var lines []string
+	for i, turn := range s.log.Turns {
+		changed, err := s.Changed(turn)
+		if err != nil {
+			return "", err
+		}
+		lines = append(lines, fmt.Sprintf("%d  %s", i+1, text.Line(turn.Prompt, 72)))
+		if len(changed) > 0 {
+			lines = append(lines, fmt.Sprintf("   %s: %s", text.Count(len(changed), "file"), text.Line(strings.Join(changed, ", "), 200)))
+		}
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// Conversation returns the history with each summary replaced by what it stands for.
+func (s *Session) Conversation() []transcript.Entry { return uncompacted(s.log.History) }
+
+// CostKnown reports whether the budget's cost covers every reply since the session was opened.
+func (s *Session) CostKnown() bool { return !s.unpriced && s.Model().Priced }
