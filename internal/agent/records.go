@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"godspeed/internal/base/files"
@@ -88,3 +89,14 @@ func (s *Session) Conversation() []transcript.Entry { return uncompacted(s.log.H
 
 // CostKnown reports whether the budget's cost covers every reply since the session was opened.
 func (s *Session) CostKnown() bool { return !s.unpriced && s.Model().Priced }
+
+// Redacted returns entries without the secrets known by now, some of which may
+// have been unknown when they entered the conversation.
+func (s *Session) Redacted(entries []transcript.Entry) []transcript.Entry {
+	s.guard.Learn()
+	clean := slices.Clone(entries)
+	for i, e := range entries {
+		clean[i].Message = s.redact(e.Message)
+	}
+	return clean
+}

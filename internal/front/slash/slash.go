@@ -4,12 +4,17 @@ package slash
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 
+	"github.com/agnivade/levenshtein"
+
 	"godspeed/internal/agent"
+	"godspeed/internal/base/text"
 	"godspeed/internal/guard"
 )
 
@@ -19,6 +24,8 @@ type Command struct {
 	Aliases []string
 	Args    string // empty if it takes none
 	Help    string
+	// More is what "/help NAME" and the manual add to Help, in Markdown.
+	More string
 	// WhileBusy says that the command may run during a turn.
 	WhileBusy bool
 
@@ -62,13 +69,72 @@ func Find(line string) (Command, bool) {
 // Run carries out a line. It may wait for the user, so it needs a goroutine
 // other than the screen's, and an idle session unless the command is WhileBusy.
 func Run(ctx context.Context, env *Env, line string) error {
+	err := dispatch(ctx, env, line)
+	if err == nil {
+		return nil
+	}
+	return errors.New(env.redact(err.Error()))
+}
+
+// errUsage says that a command was given arguments that it does not take.
+var errUsage = errors.New("usage")
+
+func dispatch(ctx context.Context, env *Env, line string) error {
 	name, args := split(line)
 	c, ok := Find(line)
 	if !ok {
-		return fmt.Errorf("there is no command /%s", name)
+		return unknown(name)
 	}
-	return c.run(ctx, env, args)
+	err := errUsage
+	if args == "" || c.Args != "" {
+		err = c.run(ctx, env, args)
+	}
+	if errors.Is(err, errUsage) {
+		return fmt.Errorf("usage: %s", c.usage())
+	}
+	return err
 }
+
+func (c Command) usage() string { return strings.TrimSpace("/" + c.Name + " " + c.Args) }
+
+// unknown names the command that starts with name, or else the one most like it.
+func unknown(name string) error {
+	if name == "" {
+		return errors.New("give a command after the /; /help lists them")
+	}
+	var names []string
+	for _, c := range All() {
+		names = append(append(names, c.Name), c.Aliases...)
+	}
+	distance := func(known string) int {
+		if strings.HasPrefix(known, name) {
+			return 0
+		}
+		return levenshtein.ComputeDistance(name, known)
+	}
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	return fmt.Errorf("there is no command /%s. The nearest is /%s; /help lists them all", text.Line(name, 40), nearest)
+}
+
+func (env *Env) redact(s string) string { return env.Session.Guard().Secrets.Redact(s) }
+
+// say prints a result, and returns nil so that a command can end with it.
+func (env *Env) say(format string, args ...any) error {
+	env.UI.Print(env.redact(fmt.Sprintf(format, args...)))
+	return nil
+}
+
+// columns aligns the tab-separated cells of rows.
+func columns(rows []string) []string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	fmt.Fprint(w, strings.Join(rows, "\n"))
+	_ = w.Flush() // a Builder takes every write
+	return strings.Split(b.String(), "\n")
+}
+
+// table prints rows in columns.
+func (env *Env) table(rows ...string) error { return env.say("%s", strings.Join(columns(rows), "\n")) }
 
 func split(line string) (name, args string) {
 	name, args = cutWord(strings.TrimPrefix(strings.TrimSpace(line), "/"))

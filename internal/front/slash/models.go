@@ -1,0 +1,53 @@
+package slash
+
+import (
+	"context"
+	"errors"
+
+	"godspeed/internal/model/provider"
+)
+
+const presets = "fast, balanced, quality, cloud or frontier"
+
+func setModel(ctx context.Context, env *Env, name string) error {
+	if name == "" {
+		found, rows := discover(ctx, env)
+		if len(found) == 0 {
+			return errors.New("no model was found to pick from; name one, as in /model ollama/qwen3:4b")
+		}
+		i, ok := env.UI.Pick(ctx, "Model", columns(rows))
+		if !ok {
+			return nil
+		}
+		name = found[i].Name
+	}
+	if err := env.Session.SetModel(ctx, name); err != nil {
+		return err
+	}
+	return env.say("The model is %s.", env.Session.Model().Name)
+}
+
+func listModels(ctx context.Context, env *Env, _ string) error {
+	_, rows := discover(ctx, env)
+	return env.table(append(rows, "/model takes any PROVIDER/MODEL, or a preset: "+presets+".")...)
+}
+
+// discover returns the model in use and the others at hand, with a row for each.
+func discover(ctx context.Context, env *Env) (found []provider.Found, rows []string) {
+	current := env.Session.Model().Name
+	if current != "" {
+		found = append(found, provider.Found{Name: current, Why: "in use"})
+	}
+	for _, f := range provider.Discover(ctx, env.Options.ProviderOptions()) {
+		if f.NeedsPull {
+			f.Why += "; needs a download"
+		}
+		if f.Name != current {
+			found = append(found, f)
+		}
+	}
+	for _, f := range found {
+		rows = append(rows, f.Name+"\t"+f.Why)
+	}
+	return found, rows
+}
