@@ -6,6 +6,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"os"
 
 	"godspeed/internal/base/proc"
@@ -108,6 +109,9 @@ type Host interface {
 	// Start runs Effects.Command, the one that was approved, confined as policy
 	// decided, with both output streams sent to out.
 	Start(out *os.File) (proc.Process, error)
+	// Fetch sends a request to one of Effects.Hosts, given as Address gives it,
+	// within a time limit. Each redirect to another host is judged anew.
+	Fetch(req *http.Request) (*http.Response, error)
 	// Spill creates a private file for output that is too long to show. The
 	// model may read it with file_read.
 	Spill() (*os.File, error)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -168,6 +169,14 @@ func (h *Host) Reveal(text string, current []byte) (string, error) {
 func (h *Host) Start(out *os.File) (proc.Process, error) {
 	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.dir}
 	return proc.Start(proc.Spec{Argv: proc.Shell(h.effects.Command), Dir: h.dir, Env: env, Stdout: out, Stderr: out})
+}
+
+// Fetch implements tool.Host. It uses no proxy, and follows any redirect.
+func (h *Host) Fetch(req *http.Request) (*http.Response, error) {
+	if address, _ := tool.Address(req.URL); !slices.Contains(h.effects.Hosts, address) {
+		return nil, fmt.Errorf("undeclared request to %s", req.URL)
+	}
+	return (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(req)
 }
 
 // Spill implements tool.Host.
