@@ -79,7 +79,6 @@ func (s *Session) announcePlan() error {
 }
 
 // say appends a user message.
-func (s *Session) say(source transcript.Source, text string, media ...model.Media) error {
-	text = s.guard.Secrets.Redact(strings.ToValidUTF8(text, "\uFFFD"))
-	return s.log.Append(transcript.Entry{Message: &model.Message{Role: model.User, Text: text, Media: media}, Source: source})
+func (s *Session) say(source transcript.Source, text string) error {
+	return s.hear(source, Input{Text: text})
 }

@@ -3,34 +3,55 @@ package mention
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
 
 	"godspeed/internal/agent"
-	"godspeed/internal/model"
+	"godspeed/internal/base/text"
 )
 
-// Expand returns text with what it mentions attached, and a note for the user on each mention.
-func Expand(_ context.Context, _ *agent.Session, text string) (input agent.Input, notes []string) {
-	return agent.Input{Text: text}, nil
-}
+// opening starts each attachment, after the user's words.
+const opening = "\n\n<attachment source="
 
-// Completer completes the paths of a project.
-type Completer struct{ dir string }
-
-// NewCompleter returns a completer for the project in dir.
-func NewCompleter(dir string) *Completer { return &Completer{dir} }
-
-// Complete returns the best paths for what follows an @, best first. Folders end in a slash.
-func (c *Completer) Complete(prefix string) []string {
-	found, _ := filepath.Glob(filepath.Join(c.dir, prefix) + "*")
-	for i := range found {
-		found[i], _ = filepath.Rel(c.dir, found[i])
+// Expand returns the prompt with what it mentions attached after it, and a
+// printable note for the user on each mention. It reads files and pages and may
+// ask a question, so a client calls it where it would call Session.Prompt.
+func Expand(ctx context.Context, session *agent.Session, prompt string) (input agent.Input, notes []string) {
+	guard := session.Guard()
+	exists := func(path string) bool {
+		resolved, err := guard.Resolve(path)
+		if err == nil {
+			_, err = os.Stat(resolved)
+		}
+		return err == nil
 	}
-	return found
+	input = agent.Input{Text: prompt, Seen: map[string]string{}}
+	for _, m := range scan(prompt, exists) {
+		attached, err := session.Attach(ctx, m.Reference)
+		note := fmt.Sprintf("Attached %s (%s)", m.label(), attached.Summary)
+		switch {
+		case ctx.Err() != nil:
+			return input, notes
+		case err != nil:
+			note = fmt.Sprintf("Not attached: %s: %v", m.label(), err)
+		case m.dropped && len(attached.Media) == 0:
+			note = fmt.Sprintf("Not attached: %s: %v", m.label(), agent.ErrNotImage)
+		default:
+			// The content must not be able to end its frame, and go on as the user.
+			content := strings.ReplaceAll(strings.TrimSuffix(attached.Text, "\n"), "</attachment", `<\/attachment`)
+			input.Text += fmt.Sprintf("%s%q>\n%s\n</attachment>", opening, m.label(), content)
+			input.Media = append(input.Media, attached.Media...)
+			maps.Copy(input.Seen, attached.Seen)
+		}
+		notes = append(notes, text.Printable(guard.Secrets.Redact(note)))
+	}
+	return input, notes
 }
 
-// ClipboardImage returns the image on the clipboard.
-func ClipboardImage(context.Context) (model.Media, error) {
-	return model.Media{}, errors.New("the clipboard holds no image")
+// Words returns the user's own words from the text of an expanded prompt.
+func Words(expanded string) string {
+	words, _, _ := strings.Cut(expanded, opening)
+	return words
 }
