@@ -1,0 +1,65 @@
+package render
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
+	"pgregory.net/rapid"
+
+	"godspeed/internal/base/text"
+)
+
+const sampleDiff = "--- a/a.go\n+++ b/a.go\n@@ -9,3 +9,3 @@\n a\n-total := count + 1\n+total := amount + 1\n--- b\n" +
+	"@@ -20 +19 @@\n-c\n\\ No newline at end of file\n+\x1b[2Jc\r\n"
+
+func TestDiffReadsWithoutColour(t *testing.T) {
+	lines := plain.Diff("a.go", sampleDiff, 22, false)
+	want := ` 9   a
+10 - total := count + 
+   - 1
+10 + total := amount +
+   +  1
+11 - -- b
+ ⋮
+20 - c
+\ No newline at end of
+ file
+19 + <U+001B>[2Jc<U+00
+   + 0D>`
+	if got := shown(lines); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	if !strings.Contains(lines[1], ";7mcount\x1b") || !strings.Contains(lines[3], ";7mamount\x1b") {
+		t.Errorf("the changed words are not marked: %q", lines)
+	}
+}
+
+func TestDiffSideBySide(t *testing.T) {
+	want := "10 - total := count + 1       │10 + total := amount + 1"
+	if got := shown(plain.Diff("a.go", sampleDiff, 61, true)); !strings.Contains(got, want) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestDiffHidesNothing(t *testing.T) {
+	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\n", "x", "界", "\t", " ", "-- ", "++ ", "@@ -1 +1 @@", "`", "\x1b[8m", "\r", "\u202e", "\xff", strings.Repeat("x", 90)}), 0, 30)
+	rapid.Check(t, func(t *rapid.T) {
+		unified := udiff.Unified("a", "b", strings.Join(pieces.Draw(t, "old"), ""), strings.Join(pieces.Draw(t, "new"), ""))
+		width := rapid.IntRange(2, 160).Draw(t, "width")
+		lines := dark.Diff("a.go", unified, width, rapid.Bool().Draw(t, "split"))
+		checkLines(t, lines, width)
+		for _, part := range []string{"x", "界", "U", "`"} {
+			if strings.Count(shown(lines), part) < strings.Count(text.Visible(unified), part) {
+				t.Fatalf("%s is lost in\n%s", part, shown(lines))
+			}
+		}
+	})
+}
+
+func BenchmarkDiffOf100Lines(b *testing.B) {
+	unified := udiff.Unified("a", "b", strings.Repeat("\tfmt.Println(\"hello\", 42)\n", 50), strings.Repeat("\tfmt.Println(\"hello\", 43)\n", 50))
+	for b.Loop() {
+		dark.Diff("a.go", unified, 160, true)
+	}
+}
