@@ -20,6 +20,12 @@ func commands() []command {
 		{"gate", "[ship|stop]", "Exit 1 unless the code may ship, or the agent may stop", runGate},
 		{"lint", "[--notes]", "Check the files in .godpowers/", runLint},
 		{"hook", "session-start|stop|pre-tool-use", "Answer an agent's hook, given as JSON on standard input", runHook},
+		{"install", "--claude|--codex|--AGENT|--all [--global|--local] [--uninstall]", "Add the skills and hooks to other agents; the word install is optional", runInstall},
+		{"uninstall", "--claude|--codex|--AGENT|--all [--global|--local]", "Remove them", runInstall},
+		{"doctor", "", "Check the installs and the project", runDoctor},
+		{"budget", "", "Show what the skills cost in tokens", runBudget},
+		{"migrate", "[--dry-run] [--no-agents-md]", "Convert a Godpowers 6 project", runMigrate},
+		{"clean", "[--dry-run]", "Remove Godpowers 6 blocks from the instruction files in this folder", runClean},
 		{"help", "", "Show this text", runHelp},
 		{"version", "", "Print the version", runVersion},
 	}

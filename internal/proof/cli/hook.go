@@ -8,6 +8,7 @@ import (
 
 	"godspeed/internal/base/text"
 	"godspeed/internal/proof"
+	"godspeed/internal/proof/host"
 )
 
 // runHook always ends with status 0: hosts read the answer only then.
@@ -29,6 +30,9 @@ func answerHook(c *call) (proof.HookOutput, error) {
 	data, err := io.ReadAll(c.stdin)
 	if err != nil {
 		return proof.HookOutput{}, err
+	}
+	if c.has("from") && host.Repeated(c.value("from"), data) {
+		return proof.HookOutput{}, nil
 	}
 	var in proof.HookInput
 	if input := strings.TrimSpace(text.Decode(data)); input != "" {
