@@ -67,7 +67,7 @@ func lintPlan(data []byte) []Diagnostic {
 		return nil
 	}
 	r := report{file: PlanFile}
-	body := sections(splitLines(text.Decode(data)))
+	body := sections(splitLines(data))
 	for _, name := range []string{"Goal", "Slices"} {
 		if body[strings.ToLower(name)] == nil {
 			r.errorf(1, "there is no `## %s` section", name)
@@ -103,7 +103,7 @@ func isPlaceholder(s string) bool {
 
 func lintDecisions(data, committed []byte) []Diagnostic {
 	r := report{file: DecisionsFile}
-	lines := splitLines(text.Decode(data))
+	lines := splitLines(data)
 	latest := ""
 	for _, l := range lines {
 		title, ok := heading(l.text)
@@ -122,7 +122,7 @@ func lintDecisions(data, committed []byte) []Diagnostic {
 		latest = max(latest, date)
 	}
 	// The committed lines must all be there still, in their order.
-	for _, old := range splitLines(text.Decode(committed)) {
+	for _, old := range splitLines(committed) {
 		if old.text == "" {
 			continue
 		}

@@ -3,6 +3,8 @@ package proof
 import (
 	"strings"
 	"unicode"
+
+	"godspeed/internal/base/text"
 )
 
 // line is a trimmed line of a file and its number, from 1.
@@ -18,9 +20,9 @@ func (l line) topItem() bool {
 	return listed && !l.indented
 }
 
-func splitLines(content string) []line {
+func splitLines(data []byte) []line {
 	var lines []line
-	for s := range strings.Lines(content) {
+	for s := range strings.Lines(strings.ReplaceAll(text.Decode(data), "\r", "\n")) {
 		lines = append(lines, line{len(lines) + 1, strings.TrimSpace(s), s[0] == ' ' || s[0] == '\t'})
 	}
 	return lines

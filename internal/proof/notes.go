@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 	"unicode"
-
-	"godspeed/internal/base/text"
 )
 
 // habits are kinds of weak prose, each with the phrases that betray it.
@@ -31,7 +29,7 @@ var notProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 // proseNotes advises on the wording of a document.
 func proseNotes(file string, data []byte) []Diagnostic {
 	r := report{file: file}
-	_, body, _ := frontmatter(splitLines(text.Decode(data)))
+	_, body, _ := frontmatter(splitLines(data))
 	fenced := false
 	for _, l := range body {
 		if strings.HasPrefix(l.text, "```") || strings.HasPrefix(l.text, "~~~") {

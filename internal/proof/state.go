@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"godspeed/internal/base/text"
 )
 
 // State is the content of STATE.md.
@@ -48,7 +46,7 @@ var stages = []string{"plan", "build", "review", "harden", "ship", "done"}
 func ParseState(data []byte) State {
 	var s State
 	r := report{file: StateFile}
-	front, body, ok := frontmatter(splitLines(text.Decode(data)))
+	front, body, ok := frontmatter(splitLines(data))
 	if ok {
 		s.readFields(front, &r)
 		s.readBody(sections(body), &r)

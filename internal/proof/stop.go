@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"godspeed/internal/base/files"
+	"godspeed/internal/base/text"
 	"godspeed/internal/base/toolchain"
 	"godspeed/internal/proof/fingerprint"
 )
@@ -55,7 +56,7 @@ func (p *Project) stopGate(ctx context.Context, start *session, cli string) (Sto
 		// A broken repository can be mended. A project without one chose so.
 		v.Block, v.warn, v.Reason = exists(filepath.Join(files.Workspace(p.Root), ".git")), true, s.noTree()
 	case check == Pass, check == Waived:
-		v.Reason = "The check " + strings.Replace(check.describe(), "waived", "was waived", 1) + "."
+		v.Reason = "Check: " + check.describe() + "."
 	default:
 		// The run may have been in a sandbox that kept it from being remembered.
 		p.remember(s.evidence.LastCheck)
@@ -84,9 +85,6 @@ func (s *survey) judgeChanges(ctx context.Context, v *StopVerdict, since *finger
 		changed += " (" + listPaths(code) + ")"
 	}
 	verify := cli + " verify"
-	if cwd, _ := os.Getwd(); Root(cwd) != s.Root {
-		verify += fmt.Sprintf(" --project %q", filepath.ToSlash(s.Root))
-	}
 	v.Block = true
 	switch {
 	case s.evidence.Check == Fail:
@@ -99,4 +97,5 @@ func (s *survey) judgeChanges(ctx context.Context, v *StopVerdict, since *finger
 		v.Reason = fmt.Sprintf("%s and `%s` has not passed on it. Run `%s` before you finish. Only if it cannot run here: `%[3]s --waive \"REASON\"`.",
 			changed, shown(s.state.Check()), verify)
 	}
+	v.Reason += " The project is in " + text.Printable(s.Root) + "."
 }
