@@ -79,6 +79,9 @@ func (a *analyzer) declare(decl *syntax.DeclClause, s *state) outcome {
 	for _, assign := range decl.Args {
 		if assign.Name != nil {
 			s = a.assignment(assign, s, export)
+			if value := s.vars[assign.Name.Value]; assign.Value != nil && decl.Variant.Value != "export" && among(value, "(* "+Hole+"*") {
+				a.computation(a.source(decl), s) // it may be read as an array
+			}
 			continue
 		}
 		words, _ := a.fields([]*syntax.Word{assign.Value}, s)

@@ -19,7 +19,9 @@ func (c *call) find() {
 		roots = []string{Hole}
 	}
 	outer := c.a.found
-	c.a.found = foundNames(expr)
+	if c.a.found = foundNames(expr); c.a.found == nil && anyAmong(expr, "-empty -size -mtime -mmin -newer* -path -iname -regex") {
+		c.a.found = []string{"*"} // some of the files, whatever their names
+	}
 	defer func() { c.a.found = outer }()
 
 	c.ReadOnly = allKnown(roots)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,9 +13,10 @@ const (
 	runsDownload = "runs downloaded or decoded code that nobody has seen"
 	usesKeys     = "uses the user's keys to reach another machine"
 
-	containers = "docker podman nerdctl docker-compose podman-compose"
-	sqlClients = "psql mysql mariadb sqlcmd clickhouse-client cockroach mongo mongosh"
-	senders    = "curl wget nc ncat netcat socat telnet"
+	containers    = "docker podman nerdctl docker-compose podman-compose"
+	sqlClients    = "psql mysql mariadb sqlcmd clickhouse-client cockroach mongo mongosh"
+	notPublishing = "run run-script exec test build install add remove why view info search help --dry-run"
+	senders       = "curl wget nc ncat netcat socat telnet"
 )
 
 type level int
@@ -96,14 +98,13 @@ func windowsHazards() []hazard {
 }
 
 func serviceHazards() []hazard {
-	const notRun = "run run-script install add view info search --dry-run"
 	return []hazard{
 		{programs: sqlClients, when: destroysData, reason: "drops or empties a database or table"},
 		{programs: "dropdb", reason: "drops a database"},
 		{programs: "mysqladmin redis-cli valkey-cli", words: "drop flushall flushdb", reason: "drops or empties a database"},
-		{programs: "npm pnpm yarn bun cargo poetry uv hatch flit pdm", words: "publish unpublish yank deprecate", unless: notRun,
+		{programs: "npm pnpm yarn bun cargo poetry uv hatch flit pdm", words: "publish unpublish yank deprecate", unless: notPublishing,
 			reason: "publishes or withdraws a package, which cannot be taken back"},
-		{programs: "twine gem nuget", words: "upload push yank", unless: notRun, reason: "publishes or withdraws a package, which cannot be taken back"},
+		{programs: "twine gem nuget", words: "upload push yank", unless: notPublishing, reason: "publishes or withdraws a package, which cannot be taken back"},
 		{programs: "dotnet", words: "nuget,push delete", reason: "publishes or withdraws a package, which cannot be taken back"},
 		{programs: "gh glab", words: "repo,delete", reason: "deletes a hosted repository"},
 		{programs: containers, when: controlsHost, reason: "gives a container control of the machine"},
@@ -137,7 +138,7 @@ func leavers() []hazard {
 		{level: leaves, programs: "helm terraform tofu terragrunt", words: "install upgrade uninstall delete rollback list status plan apply destroy import state",
 			reason: "acts with the user's cloud account"},
 		{level: leaves, programs: "npm pnpm yarn bun cargo poetry uv twine gem", words: "publish unpublish yank upload push",
-			unless: "run run-script install add view info search --dry-run", reason: "acts with the user's account"},
+			unless: notPublishing, reason: "acts with the user's account"},
 		{level: leaves, programs: "sudo su doas pkexec systemctl launchctl service", reason: "acts on the machine"},
 		{level: leaves, programs: "apt apt-get dnf yum apk brew winget choco", words: "install add remove uninstall purge upgrade update", reason: "changes the machine's software"},
 		{level: leaves, programs: "pre-commit lefthook husky", words: "install uninstall init", reason: "changes git's hooks"},
@@ -157,8 +158,9 @@ var hazardsByProgram = sync.OnceValue(func() map[string][]*hazard {
 // judge applies the table.
 func (c *call) judge() {
 	name, _, _ := strings.Cut(c.Name, ".") // mkfs.ext4, npm.cmd
-	if strings.HasSuffix(c.Name, ".sh") || strings.HasSuffix(c.Name, ".py") {
-		return // the project's own reboot.sh
+	folder, _ := path.Split(c.Args[0])
+	if folder != "" && !path.IsAbs(folder) && !among(path.Base(folder), "bin sbin .bin") || among(path.Ext(c.Name), ".sh .py") {
+		return // the project's own ./service or reboot.sh
 	}
 	rows := hazardsByProgram()[name]
 	if len(rows) == 0 || len(c.args) == 1 && among(c.args[0], "--help --version") {

@@ -146,6 +146,7 @@ func (a *analyzer) script(text string, s *state) outcome {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		c := call{a: a, s: s, Command: a.unknown(text, fmt.Sprintf("cannot be parsed (%v)", err))}
+		c.Dir = s.dir
 		c.mention(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`;&|<>()", r) }))
 		return either(s)
 	}

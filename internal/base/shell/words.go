@@ -9,6 +9,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"godspeed/internal/base/files"
 )
 
 const (
@@ -160,7 +162,7 @@ func (e *expansion) parameter(p *syntax.ParamExp, quoted bool) syntax.WordPart {
 	name := p.Param.Value
 	bare := p.Exp == nil && p.Repl == nil && !p.Length && !evaluates(p) && p.Index == nil
 	switch {
-	case bare && among(name, "? $ ! # RANDOM") && !e.s.knows(name):
+	case bare && among(name, "? $ # RANDOM") && !e.s.knows(name):
 		return &syntax.Lit{Value: "00"} // some number
 	case e.s.knows(name) && (bare || literalOperation(p)):
 		return p
@@ -208,6 +210,8 @@ func (a *analyzer) substitute(subst *syntax.CmdSubst, s *state) (text string, kn
 	case len(stmt.Redirs) > 0:
 	case line == "pwd":
 		return s.dir, s.dir != ""
+	case line == "git rev-parse --show-toplevel" && s.dir != "":
+		return files.Workspace(resolve(s.dir, ".")), true
 	case line == "mktemp" || line == "mktemp -d":
 		a.made = append(a.made, a.env.Temp+"/tmp.XXXXXX")
 		return a.env.Temp + "/tmp.XXXXXX", a.env.Temp != ""

@@ -138,9 +138,11 @@ func (l *line) allowed(p *part) bool {
 
 // listed reports whether sandbox.outside lets p leave.
 func (l *line) listed(p *part) bool {
-	return slices.ContainsFunc(l.outside, func(r *rule) bool {
-		return r.exactly(l.text) || r.pattern == "*" || p.movable && slices.ContainsFunc(p.spellings, r.words.match)
-	})
+	return l.listedWhole() || p.movable && slices.ContainsFunc(l.outside, func(r *rule) bool { return slices.ContainsFunc(p.spellings, r.words.match) })
+}
+
+func (l *line) listedWhole() bool {
+	return slices.ContainsFunc(l.outside, func(r *rule) bool { return r.pattern == "*" || r.exactly(l.text) })
 }
 
 // mayMatch reports whether a deny or ask rule takes in p, and whether that is certain.
@@ -187,7 +189,7 @@ func (l *line) judge() {
 	for _, p := range l.parts {
 		l.command(p)
 	}
-	if l.Outside && l.Effects.Outside && !slices.ContainsFunc(l.parts, needsCover) && !l.listed(&part{}) {
+	if l.Effects.Outside && !slices.ContainsFunc(l.parts, needsCover) && !l.listedWhole() {
 		l.note(leaving, quote(l.text)+" asks to run outside the sandbox", Grant{KeyOutside, escape(l.text)})
 	}
 	l.lost()
@@ -231,7 +233,7 @@ func (l *line) command(p *part) {
 		l.note(reaching, name+" "+p.Unknown, l.lineGrant())
 	}
 	l.unmasked(p)
-	blind := slices.ContainsFunc(p.Paths, func(path shell.Path) bool { return path.Real == "" && path.Access != shell.List })
+	blind := slices.ContainsFunc(p.Paths, func(path shell.Path) bool { return path.Real == "" })
 	switch {
 	case l.Outside && needsCover(p):
 		l.leave(p, name)
@@ -278,8 +280,9 @@ func (l *line) leave(p *part, name string) {
 		p.Parent != nil && p.Parent.Leaves != "" && p.movable && l.named(l.newPart(p.Parent)) {
 		return
 	}
+	// An entry for a command that works in the sandbox would take it out on every line.
 	entry := l.text
-	if p.movable {
+	if p.movable && p.leaves != "" {
 		entry = p.spellings[0]
 	}
 	grant := Grant{KeyOutside, escape(entry)}

@@ -2,11 +2,9 @@ package policy
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"godspeed/internal/base/files"
 	"godspeed/internal/tool"
 )
 
@@ -194,10 +192,7 @@ func (j *judgment) linkedSubject() {
 	if !j.hasPaths() {
 		return
 	}
-	named := files.ExpandHome(j.Home, j.Subject)
-	if !filepath.IsAbs(named) {
-		named = filepath.Join(j.Dir, named)
-	}
+	named := j.absolute(j.Subject)
 	if slices.Contains(j.Effects.Writes, named) || slices.Contains(j.Effects.Reads, named) {
 		return
 	}

@@ -31,17 +31,19 @@ func (t token) accepts(r rune) bool {
 }
 
 func compile(pattern string) glob {
-	g, run := glob{literal: true}, ""
+	g := glob{literal: true, tokens: make([]token, 0, len(pattern))}
+	var run, longest []rune
 	for rest := []rune(pattern); len(rest) > 0; {
 		var t token
 		t, rest = nextToken(rest)
 		g.tokens = append(g.tokens, t)
 		if t.negated || len(t.ranges) != 2 || t.ranges[0] != t.ranges[1] {
-			g.literal, run = false, ""
-		} else if run += string(t.ranges[0]); len(run) > len(g.needle) {
-			g.needle = run
+			g.literal, run = false, nil
+		} else if run = append(run, t.ranges[0]); len(run) > len(longest) {
+			longest = run
 		}
 	}
+	g.needle = string(longest)
 	return g
 }
 

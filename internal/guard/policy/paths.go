@@ -142,7 +142,9 @@ func (s *settings) allowsPath(u use) bool {
 
 // allowsExactly reports whether an allow rule names the very path.
 func (s *settings) allowsExactly(u use) bool {
-	return s.anyAllow(u, func(r *rule) bool { return r.words[0].literal && s.resolve(r.words[0].needle) == u.path })
+	return s.anyAllow(u, func(r *rule) bool {
+		return r.words[0].literal && r.base == u.path && r.absolute.match(slashed(u.path))
+	})
 }
 
 func (s *settings) pathGrant(u use) Grant {

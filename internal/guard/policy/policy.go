@@ -101,7 +101,9 @@ func (s *settings) grant(g Grant) error {
 		s.open.Hosts = with(s.open.Hosts, strings.ToLower(value))
 	case KeyRead, KeyWrite:
 		path := s.resolve(g.Value)
-		switch {
+		switch named := s.absolute(g.Value); {
+		case s.root(named) != "" && named != path:
+			// A link, which a command may have made. It asks again, for the real path.
 		case s.own(path) || g.Key == KeyWrite && within(s.StateDir, path):
 			return fmt.Errorf("%s: %s holds this program's own key and logs, and cannot be opened", g.Key, value)
 		case g.Key == KeyRead:
@@ -191,11 +193,15 @@ func (p *Policy) DeniesRead(resolved string) bool {
 
 // resolve returns the real path of one from the settings or the model.
 func (c *Config) resolve(path string) string {
-	path = files.ExpandHome(c.Home, path)
-	if resolved, err := files.Resolve(c.Dir, path); err == nil {
+	if resolved, err := files.Resolve(c.Dir, files.ExpandHome(c.Home, path)); err == nil {
 		return resolved
 	}
-	if filepath.IsAbs(path) {
+	return c.absolute(path)
+}
+
+// absolute is resolve without following links.
+func (c *Config) absolute(path string) string {
+	if path = files.ExpandHome(c.Home, path); filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(c.Dir, path)

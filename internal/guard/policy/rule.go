@@ -121,14 +121,13 @@ func (r *rule) compilePaths(c *Config) {
 		}
 	}
 	fixed, wild := splitFixed(pattern)
-	named := filepath.FromSlash(files.ExpandHome(c.Home, fixed))
-	rooted := filepath.IsAbs(named) || strings.HasPrefix(fixed, "/")
-	if !filepath.IsAbs(named) {
-		named = filepath.Join(c.Dir, named)
+	named := c.absolute(fixed)
+	rooted := filepath.IsAbs(files.ExpandHome(c.Home, fixed)) || strings.HasPrefix(fixed, "/")
+	if r.base = named; fixed != "" {
+		r.base = c.resolve(named)
 	}
-	r.base = c.resolve(named)
 	if fixed != "" || !lenient {
-		add(&r.absolute, escape(slashed(filepath.Clean(named))), wild)
+		add(&r.absolute, escape(slashed(named)), wild)
 		// An allow rule does not follow a link that the model may have made.
 		if lenient || rooted && c.root(named) == "" {
 			add(&r.absolute, escape(slashed(r.base)), wild)
@@ -145,11 +144,10 @@ func (r *rule) compilePaths(c *Config) {
 
 // splitFixed divides a path pattern before its first element with a wildcard.
 func splitFixed(pattern string) (fixed, wild string) {
-	first := strings.IndexAny(pattern, "*?[")
-	if first < 0 {
-		return pattern, ""
+	if g := compile(pattern); g.literal {
+		return g.needle, ""
 	}
-	cut := strings.LastIndex(pattern[:first], "/") + 1
+	cut := strings.LastIndex(pattern[:strings.IndexAny(pattern, "*?[")], "/") + 1
 	return pattern[:cut], pattern[cut:]
 }
 

@@ -56,7 +56,8 @@ func (l *line) paths(p *part) {
 		u := use{path: path.Real, write: path.Access >= shell.Write}
 		switch {
 		case path.Real == "":
-			if u.write && !l.exact {
+			// The sandbox and a snapshot make up for an edit, unless a rule is about where it lands.
+			if u.write && !l.exact && (path.Access > shell.Write || l.guardsWrites() || !l.confined()) {
 				l.note(reaching, label(p.Command)+" changes or deletes files that are known only when it runs", l.lineGrant())
 			}
 		case path.Access == shell.List:
@@ -74,6 +75,10 @@ func (l *line) paths(p *part) {
 	if p.Name == "git" && !p.ReadOnly && p.Dir != "" && l.root(p.Dir) == "" && !scratch(p.Dir) && !l.mayUse(use{path: p.Dir, write: true}) {
 		p.leaves = cmp.Or(p.leaves, l.overreach(p.Dir, false))
 	}
+}
+
+func (s *settings) guardsWrites() bool {
+	return slices.ContainsFunc(slices.Concat(s.deny, s.ask), func(r *rule) bool { return r.writes })
 }
 
 // beyond reports whether reading path is a read outside the workspace that nothing allows.
@@ -139,19 +144,31 @@ func (l *line) change(p *part, path shell.Path) {
 	if !l.protected(path.Real) && !l.mayUse(use{path: path.Real, write: true}) {
 		p.leaves = cmp.Or(p.leaves, l.overreach(path.Real, whole))
 	}
-	if path.Access < shell.Replace || !exists(path.Real) {
+	if path.Access < shell.Replace && (path.Only == nil || !l.guardsWrites()) || !exists(path.Real) {
 		return
 	}
-	var doomed []string
+	changed := outermost(path)
+	for _, file := range changed {
+		if r := l.pathRule(l.deny, use{path: file, write: true}); r != nil && r.writes {
+			l.denies(use{path: file, write: true})
+		}
+	}
+	if path.Access >= shell.Replace {
+		l.mayLose(p, Unsaved, changed...)
+	}
+}
+
+// outermost returns the files and folders that path takes in, without what is below them.
+func outermost(path shell.Path) (found []string) {
 	if path.Only == nil || !matches(path, func(match string) bool {
-		if len(doomed) == 0 || !within(doomed[len(doomed)-1], match) {
-			doomed = append(doomed, match)
+		if len(found) == 0 || !within(found[len(found)-1], match) {
+			found = append(found, match)
 		}
 		return true
 	}) {
-		doomed = []string{path.Real}
+		return []string{path.Real}
 	}
-	l.mayLose(p, Unsaved, doomed...)
+	return found
 }
 
 func (l *line) mayLose(p *part, kind LossKind, paths ...string) {
