@@ -56,7 +56,7 @@ func TestReadsNeverOvertakeWrites(t *testing.T) {
 		sh("sleep 0.2; echo one > README"), readFile("README"),
 		writeFile("README", "two\n"), sh("cat README"),
 	), saying("done"))
-	w.run()
+	w.run("--sandbox", "external")
 	results := w.results()
 	has(t, results[0], "A project.")
 	has(t, results[2], "one")
@@ -119,9 +119,9 @@ func TestReadsRunSideBySide(t *testing.T) {
 
 func TestTransientFailuresAreRetried(t *testing.T) {
 	w := newWorld(t,
+		script.Turn{Text: "silent ", Hang: true},
 		script.Turn{Status: 429, RetryAfter: 0.01},
 		script.Turn{Text: "lost ", Calls: []script.Call{writeFile("void", "x"), readFile("README")}, Drop: true},
-		script.Turn{Text: "silent ", Hang: true},
 		saying("the answer"))
 	w.settings("stream_idle_timeout: 1")
 	out := w.run()

@@ -42,7 +42,7 @@ func TestResumeReplaysTheSameBytes(t *testing.T) {
 
 func TestKilledCallIsReportedAndNeverRerun(t *testing.T) {
 	w := newWorld(t, calling(sh("echo ran >> count; sleep 600"), writeFile("later", "x")), saying("resumed"))
-	p := w.command("run", "task").start()
+	p := w.command("run", "task", "--auto-approve", "all").start()
 	await(t, "the command", func() bool { return w.exists("count") && w.read("count") != "" })
 	has(t, w.godspeed(5, "run", "--continue").stderr, "open in another process")
 	_ = p.Process.Kill()

@@ -91,7 +91,7 @@ func TestJSONOutput(t *testing.T) {
 }
 
 func TestJSONStream(t *testing.T) {
-	w := newWorld(t, calling(sh("echo hi")), script.Turn{Thinking: "hm", Text: "all done"})
+	w := newWorld(t, calling(sh("echo hi; sleep 0.5")), script.Turn{Thinking: "hm", Text: "all done"})
 	var kinds []string
 	for line := range strings.Lines(w.run("--json-stream").stdout) {
 		var e agent.Event

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -52,32 +53,43 @@ func (s *Session) PlanUndoRewind(ctx context.Context) (*Rewind, error) {
 }
 
 func (s *Session) planFiles(ctx context.Context, r *Rewind, labels ...string) (err error) {
-	const maxListed = 40
 	if r.files, err = s.guard.Journal.Plan(ctx, labels...); err != nil {
 		return err
 	}
-	var lines []string
-	for _, change := range r.files.Restore[:min(len(r.files.Restore), maxListed)] {
-		verb := "restore"
-		if change.After.Kind == snapshot.Absent {
-			verb = "remove "
-		}
-		lines = append(lines, fmt.Sprintf("  %s %s", verb, s.guard.Show(change.Path)))
-	}
-	if more := len(r.files.Restore) - maxListed; more > 0 {
-		lines = append(lines, fmt.Sprintf("  and %d more", more))
-	}
-	for _, skip := range r.files.Skipped {
-		lines = append(lines, fmt.Sprintf("  leave   %s: %s", s.guard.Show(skip.Path), skip.Why))
-	}
+	lines := slices.Concat(listed(r.files.Restore, s.showRestore), listed(r.files.Skipped, s.showSkip))
 	if lines == nil {
-		lines = []string{"  no file to restore"}
+		lines = []string{fmt.Sprintf("  no change to files is on record (snapshots are kept for %d days)", s.opts.Settings.Snapshots.RetentionDays)}
 	}
 	r.Preview += strings.Join(append(lines, r.files.Notes...), "\n")
 	return nil
 }
 
-// Rewind restores the files and the conversation as planned.
+func (s *Session) showRestore(change snapshot.Change) string {
+	if change.After.Kind == snapshot.Absent {
+		return "remove  " + s.guard.Show(change.Path)
+	}
+	return "restore " + s.guard.Show(change.Path)
+}
+
+func (s *Session) showSkip(skip snapshot.Skip) string {
+	return "leave   " + s.guard.Show(skip.Path) + ": " + skip.Why
+}
+
+// listed returns an indented line for each of the first items, and one that counts the rest.
+func listed[T any](items []T, show func(T) string) []string {
+	const most = 40
+	var lines []string
+	for _, item := range items[:min(len(items), most)] {
+		lines = append(lines, "  "+text.Visible(show(item)))
+	}
+	if len(items) > most {
+		lines = append(lines, fmt.Sprintf("  and %d more", len(items)-most))
+	}
+	return lines
+}
+
+// Rewind restores the files and the conversation as planned. A file that has
+// changed since the plan is left, with a notice.
 func (s *Session) Rewind(ctx context.Context, r *Rewind) error {
 	note := audit.Note{Event: "rewind", Text: fmt.Sprintf("back to turn %d", r.keep)}
 	if r.undo {
@@ -89,9 +101,13 @@ func (s *Session) Rewind(ctx context.Context, r *Rewind) error {
 	if err := s.guard.Record(note); err != nil {
 		return err
 	}
-	label := uuid.NewString()
+	label, known := uuid.NewString(), slices.Clone(r.files.Skipped)
 	if err := s.guard.Restore(ctx, r.files, label); err != nil {
 		return err
+	}
+	if len(r.files.Skipped) > len(known) {
+		late := slices.DeleteFunc(r.files.Skipped, func(skip snapshot.Skip) bool { return slices.Contains(known, skip) })
+		s.notice("Changed since the preview:\n" + strings.Join(listed(late, s.showSkip), "\n"))
 	}
 	defer s.afresh()
 	if r.undo {

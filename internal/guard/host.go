@@ -80,7 +80,10 @@ func (h *host) Start(out *os.File) (proc.Process, error) {
 		g.forgetAnswers()
 	}
 	h.secrets() // before the command can remove what it prints
-	process, err := g.Sandbox.Start(h.ctx, proc.Spec{Argv: proc.Shell(effects.Command), Dir: h.Dir(), Stdout: out, Stderr: out}, options)
+	spec := proc.Spec{Argv: proc.Shell(effects.Command), Dir: h.Dir(), Stdout: out, Stderr: out}
+	// Python trusts cached bytecode by its source's size and second, so it would miss a quick edit.
+	spec.Env = []string{"PYTHONDONTWRITEBYTECODE=1"}
+	process, err := g.Sandbox.Start(h.ctx, spec, options)
 	if err != nil {
 		return nil, err
 	}

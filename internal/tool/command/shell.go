@@ -31,6 +31,7 @@ type shellArgs struct {
 func Shell(jobs *Jobs) tool.Tool {
 	spec := tool.Spec{
 		Name:        "shell",
+		Aliases:     []string{"bash"},
 		Tier:        tool.High,
 		Description: "Run a bash command, such as tests or git. Each call starts afresh in the project folder, with no input.",
 		Schema: []byte(`{"type":"object","properties":{"command":{"type":"string"},` +

@@ -20,7 +20,7 @@ type editArgs struct {
 func Edit(tracker *Tracker) tool.Tool {
 	spec := tool.Spec{
 		Name:        "file_edit",
-		Aliases:     []string{"edit_file", "file-edit"},
+		Aliases:     []string{"edit_file", "edit"},
 		Tier:        tool.Low,
 		Description: "Replace text in a file. Read the file first.",
 		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string"},` +

@@ -32,7 +32,7 @@ type readArgs struct {
 func Read(tracker *Tracker) tool.Tool {
 	spec := tool.Spec{
 		Name:        "file_read",
-		Aliases:     []string{"read_file", "file-read"},
+		Aliases:     []string{"read_file", "read"},
 		Tier:        tool.ReadOnly,
 		Description: "Read a file, or list a folder. Each line is shown after its number and a tab, which are not in the file.",
 		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string"},` +

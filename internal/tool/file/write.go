@@ -17,7 +17,7 @@ type writeArgs struct {
 func Write(tracker *Tracker) tool.Tool {
 	spec := tool.Spec{
 		Name:        "file_write",
-		Aliases:     []string{"write_file", "file-write"},
+		Aliases:     []string{"write_file", "write"},
 		Tier:        tool.Low,
 		Description: "Create a file, or replace all of its content. To change part of a file, use file_edit.",
 		Schema:      []byte(`{"type":"object","properties":{"file_path":{"type":"string"},"content":{"type":"string"}},"required":["file_path","content"]}`),
