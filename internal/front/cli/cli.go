@@ -64,17 +64,20 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "godspeed",
 		Short: "A coding agent whose work is contained, reversible, verified and on record",
-		Example: `  godspeed run "fix the failing test"
+		Example: `  godspeed
+  godspeed --continue
+  godspeed run "fix the failing test"
   godspeed rewind
   godspeed audit show`,
 		Version:       Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	interactive(root)
 	root.SetVersionTemplate("Godspeed v{{.Version}}\n")
 	root.AddCommand(
 		runCommand(), sessionsCommand(), rewindCommand(), auditCommand(),
-		permissionsCommand(), trustCommand(), doctorCommand(), initCommand(),
+		permissionsCommand(), trustCommand(), doctorCommand(), initCommand(), demoCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(*cobra.Command, []string) { say("Godspeed v%s", Version) },

@@ -1,0 +1,107 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"godspeed/internal/base/text"
+	"godspeed/internal/front/render"
+	"godspeed/internal/guard/policy"
+	"godspeed/internal/guard/sandbox"
+)
+
+const planMode = "plan"
+
+// footer is the state of the session, as far as it is known.
+type footer struct {
+	model, mode, branch string
+	sandbox             sandbox.Level
+	used, window        int
+	cost                float64
+	priced              bool
+}
+
+// view returns the footer, in as many rows as it takes to leave nothing out.
+func (f footer) view(theme *render.Theme, width int) []string {
+	rows := []string{""}
+	add := func(style lipgloss.Style, value string) {
+		if value = text.Line(value, width-2); value == "" {
+			return
+		}
+		last := &rows[len(rows)-1]
+		switch {
+		case *last == "":
+			*last = "  " + style.Render(value)
+		case ansi.StringWidth(*last+" · "+value) <= width:
+			*last += theme.Dim.Render(" · ") + style.Render(value)
+		default:
+			rows = append(rows, "  "+style.Render(value))
+		}
+	}
+	add(theme.Dim, cmp.Or(f.model, "no model"))
+	switch f.mode {
+	case string(policy.Yolo):
+		add(theme.Bad, f.mode)
+		f.sandbox = sandbox.Off
+	case string(policy.Auto), planMode:
+		add(theme.Accent, f.mode)
+	default:
+		add(theme.Dim, f.mode)
+	}
+	switch f.sandbox {
+	case sandbox.Off, sandbox.Reduced:
+		add(theme.Warn, "sandbox "+string(f.sandbox))
+	case sandbox.Full, sandbox.External:
+		add(theme.Dim, "sandbox "+string(f.sandbox))
+	}
+	add(theme.Dim, f.branch)
+	if f.window > 0 {
+		add(theme.Dim, fmt.Sprintf("%d%% context", f.used*100/f.window))
+	}
+	if f.priced || f.cost > 0 {
+		add(theme.Dim, fmt.Sprintf("$%.2f", f.cost))
+	} else if f.window > 0 {
+		add(theme.Dim, "cost unknown")
+	}
+	return rows
+}
+
+// refreshFooter reads what the session tells at any time.
+func (a *app) refreshFooter() {
+	rules := a.session.Guard().Policy
+	if a.footer.mode = string(rules.Mode()); rules.Plan() {
+		a.footer.mode = planMode
+	}
+	_, a.footer.cost = a.session.Budget().Spent()
+}
+
+// survey reads what only an idle session tells, and what takes time. It runs on the work lane.
+func (a *app) survey(s *session) {
+	info, used := s.Model(), s.ContextUsed()
+	a.post(func() {
+		f := &a.footer
+		f.model, f.window, f.priced, f.used = info.Name, info.Window, info.Priced, used
+		a.lookup.do(func() {
+			name := branch(s.opts.Settings.Dir)
+			a.post(func() { f.branch = name })
+		})
+	})
+}
+
+// branch returns the branch that is checked out in dir, or "" if there is none.
+func branch(dir string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, "git", "-C", dir, "branch", "--show-current").Output()
+	if err != nil {
+		return ""
+	}
+	return cmp.Or(strings.TrimSpace(string(out)), "detached")
+}

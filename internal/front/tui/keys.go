@@ -1,0 +1,198 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"mvdan.cc/sh/v3/shell"
+
+	"godspeed/internal/base/text"
+	"godspeed/internal/front/mention"
+	"godspeed/internal/guard/policy"
+)
+
+const hintQuit = "Press ctrl+c again to leave."
+
+func (a *app) key(k tea.KeyPressMsg) {
+	hint := a.hint
+	a.hint = ""
+	if a.quitting || a.dialogKey(k) || a.menuKey(k) {
+		return
+	}
+	switch k.String() {
+	case "enter":
+		a.submit()
+	case "esc":
+		a.interrupt()
+	case "ctrl+c":
+		a.back(hint == hintQuit)
+	case "ctrl+z":
+		a.command(tea.Suspend)
+	case "shift+tab":
+		a.cycleMode()
+	case "ctrl+o":
+		if !a.feed.Unfold() {
+			a.hint = "Nothing is hidden."
+		}
+	case "ctrl+r":
+		a.searchHistory()
+	case "ctrl+g":
+		a.editElsewhere()
+	case "ctrl+v":
+		a.pasteImage()
+	default:
+		a.edit(k)
+	}
+}
+
+func (a *app) edit(k tea.KeyPressMsg) {
+	switch name := k.String(); {
+	case name == "ctrl+d" && a.editor.Empty():
+		a.quit()
+	case (name == "up" || name == "ctrl+p") && a.editor.AtTop():
+		a.history.Step(a.editor, 1)
+	case (name == "down" || name == "ctrl+n") && a.editor.AtBottom():
+		a.history.Step(a.editor, -1)
+	default:
+		a.command(a.editor.Key(k))
+		a.typed()
+	}
+}
+
+// typed follows a change that the user made in the editor.
+func (a *app) typed() {
+	a.typedAt = time.Now()
+	a.disarm()
+	a.complete()
+}
+
+// back is Ctrl+C: it ends the nearest thing there is to end.
+func (a *app) back(again bool) {
+	switch {
+	case a.job != nil && a.job.status != "" && a.job.ctx.Err() == nil:
+		a.interrupt()
+	case !a.editor.Empty():
+		a.history.Add(a.editor.Take().Full()) // Up brings it back
+		a.complete()
+	case again:
+		a.quit()
+	default:
+		a.hint = hintQuit
+	}
+}
+
+func (a *app) paste(p tea.PasteMsg) {
+	switch d := a.dialog(); {
+	case d != nil && d.field != nil && d.armed:
+		d.edit(p)
+	case d != nil && d.items != nil:
+		a.hint = "Choose first, then paste." // it may be a key, which must not show
+	case p.Content == "": // what some terminals send for an image
+		a.pasteImage()
+	default:
+		a.editor.Paste(p.Content)
+		a.typed()
+	}
+}
+
+func (a *app) pasteImage() {
+	ctx := a.ctx
+	a.lookup.do(func() {
+		image, err := mention.ClipboardImage(ctx)
+		a.post(func() {
+			if err != nil {
+				a.hint = err.Error()
+				return
+			}
+			a.editor.Attach(image)
+		})
+	})
+}
+
+// cycleMode goes from normal to auto to plan. Strict joins the round of a session that began in it.
+func (a *app) cycleMode() {
+	if a.session == nil {
+		return
+	}
+	first := policy.Normal
+	if a.session.opts.Settings.PermissionMode == string(policy.Strict) {
+		first = policy.Strict
+	}
+	mode, plan := first, false
+	switch a.refreshFooter(); policy.Mode(a.footer.mode) {
+	case policy.Strict:
+		mode = policy.Normal
+	case policy.Normal:
+		mode = policy.Auto
+	case policy.Auto:
+		plan = true
+	}
+	if err := a.session.SetMode(mode, plan); err != nil {
+		a.feed.Error(err)
+	}
+	a.refreshFooter()
+}
+
+func (a *app) searchHistory() {
+	prompts := a.history.Recent()
+	if len(prompts) == 0 || a.dialog() != nil {
+		a.hint = "There is no history to search."
+		return
+	}
+	d := picker("Search the history", prompts)
+	d.armed = true
+	d.done = func(r reply) {
+		if r.ok {
+			a.editor.Set(prompts[r.index])
+		}
+	}
+	a.show(d)
+}
+
+// editElsewhere opens the draft in the user's own editor.
+func (a *app) editElsewhere() {
+	fallback := "vi"
+	if runtime.GOOS == "windows" {
+		fallback = "notepad"
+	}
+	failed := func(err error) { a.feed.Error(fmt.Errorf("$EDITOR: %w", err)) }
+	argv, err := shell.Fields(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), fallback), os.Getenv)
+	if err != nil || len(argv) == 0 {
+		failed(cmp.Or(err, errors.New("it names no program")))
+		return
+	}
+	dir, err := os.MkdirTemp("", "godspeed-")
+	if err != nil {
+		failed(err)
+		return
+	}
+	path := filepath.Join(dir, "prompt.md")
+	done := func(err error) {
+		defer os.RemoveAll(dir)
+		var data []byte
+		if err == nil {
+			data, err = os.ReadFile(path)
+		}
+		if err != nil {
+			failed(err)
+			return
+		}
+		a.editor.Set(strings.TrimRight(text.Printable(text.Decode(data)), "\n"))
+		a.typed()
+	}
+	if err := os.WriteFile(path, []byte(a.editor.Draft().Full()), 0o600); err != nil {
+		done(err)
+		return
+	}
+	cmd := exec.Command(argv[0], append(argv[1:], path)...)
+	cmd.Stdout = a.out.File // the terminal itself, not a pipe to it
+	a.command(tea.ExecProcess(cmd, func(err error) tea.Msg { return posted{func() { done(err) }} }))
+}

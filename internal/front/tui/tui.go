@@ -1,0 +1,73 @@
+// Package tui is the terminal interface: a client of an agent.Session that
+// prints the conversation into the terminal's own scrollback, and repaints
+// only a small live area below it.
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"godspeed/internal/agent"
+	"godspeed/internal/guard/audit"
+)
+
+// Config is what the interface starts from.
+type Config struct {
+	Options agent.Options
+	// Load reads the options afresh: those of a stored session, if id names one.
+	Load    func(id string) (agent.Options, error)
+	Version string
+	Verbose bool
+}
+
+// Run holds a conversation on the terminal until the user leaves or ctx ends.
+// It returns the id of the session, if there is something in it to resume.
+func Run(ctx context.Context, cfg Config) (resume string, err error) {
+	out := &screen{File: os.Stdout}
+	a := newApp(cfg, out)
+	program := tea.NewProgram(a,
+		tea.WithOutput(out), tea.WithFilter(a.filter), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
+		tea.WithColorProfile(a.profile), // left to itself, Bubble Tea would run tmux before the first frame
+	)
+	a.work.crashed, a.aside.crashed, a.lookup.crashed = program.Kill, program.Kill, program.Kill
+	go a.deliver(program)
+	defer context.AfterFunc(ctx, func() { a.post(a.quit) })()
+
+	_, err = program.Run()
+	out.flush()
+	close(a.closed)
+	a.cancel()
+	a.work.wait()
+	a.aside.wait()
+	if a.opened == nil {
+		return "", errors.Join(a.fatal, err)
+	}
+	if a.opened.opts.Settings.LogConversations && len(a.opened.State().History) > 0 {
+		resume = a.opened.ID()
+	}
+	return resume, errors.Join(err, a.opened.close("quit"))
+}
+
+// session is an open session, and the options that it was opened with.
+type session struct {
+	*agent.Session
+	opts agent.Options
+}
+
+func (s *session) close(reason string) error {
+	_, cost := s.Budget().Spent()
+	return s.Close(audit.SessionEnd{Reason: reason, CostUSD: cost})
+}
+
+// Profile returns the colours that the environment says the terminal has.
+func Profile() colorprofile.Profile {
+	profile := colorprofile.Env(os.Environ())
+	if os.Getenv("NO_COLOR") != "" {
+		return min(profile, colorprofile.ASCII)
+	}
+	return profile
+}
