@@ -72,18 +72,18 @@ type user struct {
 	paused    chan struct{}
 }
 
-func newUser(t *testing.T, environ ...string) *user {
+func newUser(t *testing.T) *user {
 	t.Helper()
 	t.Parallel()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	u := &user{t: t, home: filepath.Join(root, "home"), dir: filepath.Join(root, "project"), model: script.Start(), paused: make(chan struct{}, 1)}
 	t.Cleanup(u.model.Close)
-	u.environ = append([]string{
+	u.environ = []string{
 		"HOME=" + u.home, "PATH=" + os.Getenv("PATH"), "GODSPEED_MODEL=openai/fake", "GODSPEED_PERMISSION_MODE=auto",
 		"OPENAI_BASE_URL=" + u.model.URL, "OPENAI_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + u.model.URL, "ANTHROPIC_API_KEY=dummy",
 		"OLLAMA_HOST=" + u.model.URL, "LLAMACPP_BASE_URL=" + u.model.URL,
-	}, environ...)
+	}
 	u.write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n")
 	u.write("README", "A project.\n")
 	u.git("init", "-q")

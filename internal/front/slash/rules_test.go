@@ -1,6 +1,12 @@
 package slash_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"godspeed/internal/guard/policy"
+)
 
 func TestRememberKeepsCommentsAndActsAtOnce(t *testing.T) {
 	u := newUser(t)
@@ -54,10 +60,21 @@ func TestANewDenyRuleHidesFilesFromCommands(t *testing.T) {
 	u.needSandbox()
 	u.write("data/people.csv", "a walrus\n")
 	u.write("show.sh", "#!/bin/sh\ncat data/*\necho ran\n")
-	has(t, u.turn("go", sh("./show.sh")), "walrus")
-	u.run("/clear")
+	time.Sleep(100 * time.Millisecond) // a folder that has just changed is read again in any case
+	visible := func(want bool) {
+		t.Helper()
+		u.run("/clear")
+		sent := u.turn("go", sh("./show.sh"))
+		has(t, sent, "ran")
+		equal(t, "the file is visible", strings.Contains(sent, "walrus"), want)
+	}
+	visible(true)
 	u.run("/remember deny file_read(data/people.csv)")
-	sent := u.turn("go", sh("./show.sh"))
-	has(t, sent, "ran")
-	lacks(t, sent, "walrus")
+	visible(false)
+
+	must(t, u.Session.SetMode(policy.Yolo, false))
+	u.run("/remember deny shell(rm *)")
+	u.turn("go", sh("true"))
+	must(t, u.Session.SetMode(policy.Auto, false))
+	visible(false)
 }

@@ -3,6 +3,7 @@ package slash_test
 import (
 	"flag"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestDispatch(t *testing.T) {
 		}
 	}
 	has(t, u.run(" /HELP /rewind "), "/rewind [N|list|undo]", "asks first")
-	u.refused("/modle x", "no command /modle", "nearest is /model;")
+	u.refused("/modek x", "no command /modek", "nearest is /model;")
 	u.refused("/perm", "nearest is /permissions")
 	u.refused("/help rewnd", "nearest is /rewind")
 	u.refused("/", "/help")
@@ -99,7 +100,7 @@ func TestDuringATurn(t *testing.T) {
 	equal(t, "requests", len(u.model.Requests()), 0)
 	u.run("/guidance use tabs")
 	for _, c := range slash.All() {
-		if c.WhileBusy && !strings.Contains("pause resume guidance remember plan", c.Name) {
+		if c.WhileBusy && !slices.Contains([]string{"pause", "resume", "guidance", "remember", "plan"}, c.Name) {
 			u.run("/" + c.Name)
 		}
 	}

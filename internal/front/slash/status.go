@@ -21,7 +21,7 @@ func showContext(_ context.Context, env *Env, _ string) error {
 	if window == 0 {
 		return errNoModel
 	}
-	return env.say("About %d of %d tokens (%s), in %s.\nOlder messages are summarised by %.0f%%, or now with /compact.",
+	return env.say("About %d of %d tokens (%s), in %s.\nOlder messages are summarised at %.0f%% at the latest, or now with /compact.",
 		used, window, percent(used, window), text.Count(len(s.State().History), "message"), 100*env.Options.Settings.CompactionThreshold)
 }
 
@@ -90,8 +90,11 @@ func verifyAudit(_ context.Context, env *Env, _ string) error {
 		return err
 	}
 	report := audit.Verify(filepath.Dir(path), env.Session.ID(), key)
-	if report.Status == audit.Broken {
+	switch report.Status {
+	case audit.Broken:
 		return fmt.Errorf("%s\n%s", agent.AuditVerdict(report), path)
+	case audit.Valid:
+		report.Why = "" // that it is not closed yet
 	}
 	return env.say("%s\n%s", agent.AuditVerdict(report), path)
 }
