@@ -165,11 +165,11 @@ var printingSed = sync.OnceValue(func() *regexp.Regexp {
 	// A delimiter within brackets means different things to different seds.
 	text := func(d string) string { return `(?:[^\\\n\[` + d + `]|\\.|\[[^\]\n\\\[` + d + `]+\])*` }
 	address := `(?:[+~]?\d+(?:~\d+)?|\$|/` + text("/") + `/I?)`
-	commands := `[pPdq=nNl{}]`
+	commands := []string{`[pPdq=nNl{}]`}
 	for _, d := range []string{"/", `\|`, "#", ","} {
-		commands += `|s` + d + text(d) + d + text(d) + d + `[gpiI\d]*\s*(?:[;}\n]|$)`
+		commands = append(commands, `s`+d+text(d)+d+text(d)+d+`[gpiI\d]*\s*(?:[;}\n]|$)`)
 	}
-	return regexp.MustCompile(`^(?:[\s;]*(?:` + address + `(?:,` + address + `)?)?\s*!?\s*(?:` + commands + `))*[\s;]*$`)
+	return regexp.MustCompile(`^(?:[\s;]*(?:` + address + `(?:,` + address + `)?)?\s*!?\s*(?:` + strings.Join(commands, "|") + `))*[\s;]*$`)
 })
 
 func (c *call) sed() {

@@ -197,7 +197,7 @@ func (r *rule) names(spec tool.Spec) bool {
 
 // exactly reports whether the rule spells out text, with no wildcard standing for any of it.
 func (r *rule) exactly(text string) bool {
-	return r.pattern == text && text != "*" || r.words[0].literal && r.words[0].needle == text
+	return r.pattern == text && text != "*" || r.pattern == escape(text) || r.words[0].literal && r.words[0].needle == text
 }
 
 // spares reports whether a path that the rule matches is code that builds
