@@ -84,7 +84,7 @@ func (s *scanner) line(line string) {
 			n += strings.IndexByte(line[1:], '`') + 1
 		case starts && r == '@':
 			n += s.named(line[1:min(len(line), maxName)])
-		case starts:
+		case starts && mayBePath(line):
 			if name, length := word(line[:min(len(line), maxName)]); slices.ContainsFunc(readings(name), s.image) {
 				n = length
 			}
@@ -93,6 +93,15 @@ func (s *scanner) line(line string) {
 		starts = unicode.IsSpace(r) || strings.ContainsRune(`([{,;"'“‘`, r) || r >= '\u3000'
 		line = line[n:]
 	}
+}
+
+// mayBePath reports whether text starts as a whole path does, perhaps in quotes.
+func mayBePath(text string) bool {
+	if text[0] == '"' || text[0] == '\'' {
+		text = text[1:]
+	}
+	start := text[:min(len(text), len("file://"))]
+	return filepath.IsAbs(start) || strings.HasPrefix(start, "~/") || start == "file://"
 }
 
 // word returns the quoted or unquoted name that text starts with, and its length there.

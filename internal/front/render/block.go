@@ -141,7 +141,7 @@ func (d *document) enter(line string) string {
 		}
 		text, indent := strings.TrimLeft(body[len(marker):], " \t"), len(line)-len(body)
 		if len(marker) == 1 && marker != "+" { // a plus may mean something, as in a list of pros and cons
-			marker = []string{"•", "◦"}[len(d.nesting)%2]
+			marker = "•"
 		}
 		item := container{indent: len(line) - len(text), least: indent + 2, marker: styled(marker+" ", style{fg: d.dim})}
 		d.nesting, line = append(d.nesting, item), text
@@ -163,7 +163,7 @@ func itemMarker(body string) string {
 
 func isRule(body string) bool {
 	marks := strings.ReplaceAll(body, " ", "")
-	return len(marks) >= 3 && strings.Contains("-*_", marks[:1]) && strings.Trim(marks, marks[:1]) == ""
+	return len(marks) >= 3 && strings.ContainsAny(marks[:1], "-*_") && strings.Trim(marks, marks[:1]) == ""
 }
 
 func (d *document) heading(level int, title string, ended bool) {
@@ -208,15 +208,16 @@ func (d *document) pour(text string, ended bool) {
 
 // margin returns what stands before the next row. What would crowd out the text is left out.
 func (d *document) margin() (margin row) {
-	for _, c := range slices.Backward(d.nesting) {
-		part := c.marker
+	first, room := len(d.nesting), d.width-min(minText, max(d.width/2, minWidth))
+	for ; first > 0 && d.nesting[first-1].marker.width() <= room; first-- {
+		room -= d.nesting[first-1].marker.width()
+	}
+	for _, c := range d.nesting[first:] {
 		if c.shown && !c.quote {
-			part = spaces(part.width(), style{})
+			margin = append(margin, spaces(c.marker.width(), style{})...)
+		} else {
+			margin = append(margin, c.marker...)
 		}
-		if margin.width()+part.width() > d.width-min(minText, max(d.width/2, minWidth)) {
-			break
-		}
-		margin = slices.Concat(part, margin)
 	}
 	return margin
 }

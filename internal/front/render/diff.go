@@ -1,10 +1,12 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"godspeed/internal/base/text"
 )
@@ -29,7 +31,10 @@ type diffLine struct {
 // spelled out. A diff that is too narrow for two sides, or only adds or only
 // removes a whole file, gets one.
 func (t *Theme) Diff(path, unified string, width int, sideBySide bool) []string {
-	lines := parseDiff(text.Visible(unified))
+	lines := dropCRLF(parseDiff(unified))
+	for i := range lines {
+		lines[i].text = visible(lines[i].text)
+	}
 	t.colorDiff(path, lines)
 	v := diffView{Theme: t, width: max(width, minWidth)}
 	var hasOld, hasNew bool
@@ -50,6 +55,38 @@ func (t *Theme) Diff(path, unified string, width int, sideBySide bool) []string 
 		lines = lines[len(removed)+len(added):]
 	}
 	return v.out
+}
+
+// visible spells out control characters, and the others that take no room. The
+// joiners stay, as emoji and some scripts need them.
+func visible(s string) string {
+	var b strings.Builder
+	for _, r := range text.Visible(s) {
+		if unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Join_Control, r) {
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// dropCRLF says once that lines end in CRLF, if all of them do.
+func dropCRLF(lines []diffLine) []diffLine {
+	trimmed := slices.Clone(lines)
+	crlf := false
+	for i, l := range lines {
+		if l.sign == 0 || i+1 < len(lines) && lines[i+1].sign == 0 && strings.HasPrefix(lines[i+1].text, `\`) {
+			continue // it has no line ending
+		}
+		if trimmed[i].text, crlf = strings.CutSuffix(l.text, "\r"); !crlf {
+			return lines
+		}
+	}
+	if !crlf {
+		return lines
+	}
+	return append(trimmed, diffLine{text: "Lines end in CRLF."})
 }
 
 func leading(lines []diffLine, sign byte) []diffLine {
@@ -73,7 +110,7 @@ func parseDiff(unified string) (lines []diffLine) {
 			}
 			before, after, inHunk = from, to, true
 		case !inHunk && (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
-		case !inHunk || line != "" && !strings.Contains(" -+", line[:1]):
+		case !inHunk || line != "" && !strings.ContainsAny(line[:1], " -+"):
 			lines = append(lines, diffLine{text: line})
 			inHunk = inHunk && !strings.HasPrefix(line, "diff ")
 		default:
@@ -155,9 +192,7 @@ func (v *diffView) unchanged(l diffLine) {
 
 // change shows removed lines and the lines that replace them.
 func (v *diffView) change(removed, added []diffLine) {
-	for i := range min(len(removed), len(added)) {
-		v.markWords(removed[i], added[i])
-	}
+	pairs := v.pairLines(removed, added)
 	if !v.split {
 		for _, l := range removed {
 			v.put(v.rows(l, l.old))
@@ -167,6 +202,15 @@ func (v *diffView) change(removed, added []diffLine) {
 		}
 		return
 	}
+	var from pair
+	for _, to := range append(pairs, pair{len(removed), len(added)}) {
+		v.opposite(removed[from.removed:to.removed], added[from.added:to.added])
+		from = to
+	}
+}
+
+// opposite shows removed and added lines side by side, from the first of each.
+func (v *diffView) opposite(removed, added []diffLine) {
 	for i := range max(len(removed), len(added)) {
 		var before, after []row
 		if i < len(removed) {
@@ -197,19 +241,19 @@ func (v *diffView) beside(before, after []row) {
 
 // rows lays out one line. Each row repeats the sign; only the first has the number.
 func (v *diffView) rows(l diffLine, number int) []row {
-	gutter := style{fg: v.dim}
+	gutter, background := style{fg: v.dim}, color(0)
 	switch l.sign {
 	case '-':
-		gutter = style{fg: v.bad, bg: v.removed}
+		gutter, background = style{bg: v.removedWord}, v.removed
 	case '+':
-		gutter = style{fg: v.good, bg: v.added}
+		gutter, background = style{bg: v.addedWord}, v.added
 	}
 	for i := range l.code {
-		if l.code[i].style.bg == 0 {
-			l.code[i].style.bg = gutter.bg
-		}
+		l.code[i].style.bg = cmp.Or(l.code[i].style.bg, background)
 	}
-	label := func(number string) row { return styled(fmt.Sprintf("%*s %c ", v.digits, number, l.sign), gutter) }
+	label := func(number string) row {
+		return styled(fmt.Sprintf("%*s %c", v.digits, number, l.sign), gutter).add(" ", style{bg: background})
+	}
 	first, later := label(strconv.Itoa(number)), label("")
 	room := v.side() - first.width()
 	if room < minWidth {
@@ -217,8 +261,8 @@ func (v *diffView) rows(l diffLine, number int) []row {
 	}
 	rows := l.code.chop(room)
 	for y, r := range rows {
-		if rows[y], first = slices.Concat(first, r), later; gutter.bg != 0 {
-			rows[y] = rows[y].pad(v.side(), style{bg: gutter.bg})
+		if rows[y], first = slices.Concat(first, r), later; background != 0 {
+			rows[y] = rows[y].pad(v.side(), style{bg: background})
 		}
 	}
 	return rows

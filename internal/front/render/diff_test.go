@@ -36,14 +36,27 @@ func TestDiffReadsWithoutColour(t *testing.T) {
 }
 
 func TestDiffSideBySide(t *testing.T) {
-	want := "10 - total := count + 1       │10 + total := amount + 1"
-	if got := shown(plain.Diff("a.go", sampleDiff, 61, true)); !strings.Contains(got, want) {
+	want := "                              │1 + defer done()\n1 - total := count + 1        │2 + total := amount + 1"
+	if got := shown(plain.Diff("a.go", "@@ -1 +1,2 @@\n-total := count + 1\n+defer done()\n+total := amount + 1\n", 61, true)); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }
 
+func TestDiffShowsWhatTakesNoRoom(t *testing.T) {
+	for unified, want := range map[string]string{
+		"-a\r\n+b\r\n":          "1 - a\n1 + b\nLines end in CRLF.",
+		"-a\r\n+a\n":            "1 - a<U+000D>\n1 + a",
+		"-\tgo()\n+    go()\n":  "1 - →   go()\n1 +     go()",
+		"+a\u200bb\U000E0041\n": "1 + a<U+200B>b<U+E0041>",
+	} {
+		if got := shown(plain.Diff("a", "@@ -1 +1 @@\n"+unified, 40, false)); got != want {
+			t.Errorf("%q gives\n%s", unified, got)
+		}
+	}
+}
+
 func TestDiffHidesNothing(t *testing.T) {
-	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\n", "x", "界", "\t", " ", "-- ", "++ ", "@@ -1 +1 @@", "`", "\x1b[8m", "\r", "\u202e", "\xff", strings.Repeat("x", 90)}), 0, 30)
+	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"\n", "\n", "x", "界", "\t", " ", "-- ", "++ ", "@@ -1 +1 @@", "`", "\x1b[8m", "\rx", "\u202e", "\xff", strings.Repeat("x", 90)}), 0, 30)
 	rapid.Check(t, func(t *rapid.T) {
 		unified := udiff.Unified("a", "b", strings.Join(pieces.Draw(t, "old"), ""), strings.Join(pieces.Draw(t, "new"), ""))
 		width := rapid.IntRange(2, 160).Draw(t, "width")

@@ -41,8 +41,24 @@ func (t *Theme) highlighter(find func(string) chroma.Lexer, name string) highlig
 	return highlighter{theme: t, lexer: find(name)}
 }
 
-func (t *Theme) forLanguage(name string) highlighter { return t.highlighter(lexers.Get, name) }
+func (t *Theme) forLanguage(name string) highlighter { return t.highlighter(lexerNamed, name) }
 func (t *Theme) forFile(path string) highlighter     { return t.highlighter(lexers.Match, path) }
+
+// lexerNamed finds a language by its name or its extension. Unlike lexers.Get,
+// it is quick with a name that is unknown, or still being streamed.
+func lexerNamed(name string) (byExtension chroma.Lexer) {
+	name = strings.ToLower(name)
+	for _, lexer := range lexers.GlobalLexerRegistry.Lexers {
+		config := lexer.Config()
+		if strings.EqualFold(config.Name, name) || slices.Contains(config.Aliases, name) {
+			return lexers.Get(name)
+		}
+		if byExtension == nil && slices.Contains(config.Filenames, "*."+name) {
+			byExtension = lexer
+		}
+	}
+	return byExtension
+}
 
 // line returns the next line of the code in spans, which hold exactly its text.
 func (h *highlighter) line(code string) []span {
@@ -88,13 +104,13 @@ func (h *highlighter) lex(source string, n int) (result lexed) {
 			result.spans = append(result.spans, span{text: source[done:]})
 		}
 	}()
-	whole := source + "\n\n" + closers
+	whole := []string{source, "", closers}
 	if strings.Contains(source, "<<") {
 		for _, m := range heredoc().FindAllStringSubmatch(source, -1) {
-			whole += m[1] + "\n"
+			whole = append(whole, m[1], "")
 		}
 	}
-	tokens, err := h.lexer.Tokenise(nil, whole)
+	tokens, err := h.lexer.Tokenise(nil, strings.Join(whole, "\n"))
 	if err != nil {
 		return result
 	}

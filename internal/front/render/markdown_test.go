@@ -52,7 +52,7 @@ func TestMarkdown(t *testing.T) {
 		"**/help** **.env** **src/** **a**/**b**":             "/help .env src/ a/b",
 		"[docs](http://a.test) [b.test](b.test)":              "docs (http://a.test) b.test",
 		`\*not\* emphasis`:                                    "*not* emphasis",
-		"- one two three four five six seven\n  - b\n- c":     "• one two three four five six\n  seven\n  ◦ b\n• c",
+		"- one two three four five six seven\n  - b\n- c":     "• one two three four five six\n  seven\n  • b\n• c",
 		"9. a\n10. b\n\n    c\n\nd":                           "9. a\n10. b\n\n    c\n\nd",
 		"> a\n>\n> > b\n\nc":                                  "│ a\n│\n│ │ b\n\nc",
 		"a\r\n* * *\r\nb":                                     "a\n" + strings.Repeat("─", 30) + "\nb",

@@ -117,7 +117,7 @@ func (r row) wrap(width int) (rows []row) {
 
 // breaksAt reports whether a row may end before cell i. Scripts of wide characters use no spaces.
 func (r row) breaksAt(i int) bool {
-	wide := r[i-1].width > 1 && !strings.Contains("、。，．！？：；）」』", r[i].text)
+	wide := r[i-1].width > 1 && !strings.ContainsAny(r[i].text, "、。，．！？：；）」』")
 	return wide || r[i].text == " " || r[i-1].text == " "
 }
 

@@ -82,7 +82,7 @@ func fetch(ctx context.Context, host tool.Host, address string) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("the page did not arrive whole: %w", err)
 	}
-	page, err := read(body[:min(len(body), maxBody)], resp.Header.Get("Content-Type"), resp.Request.URL)
+	page, err := read(ctx, body[:min(len(body), maxBody)], resp.Header.Get("Content-Type"), resp.Request.URL)
 	page = host.Redact(page)
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return tool.Result{Text: strings.TrimSpace("HTTP " + resp.Status + "\n" + text.Cut(page, maxError)), Summary: "HTTP " + resp.Status, IsError: true}, nil

@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -21,7 +22,7 @@ import (
 )
 
 // read returns the text of a body: Markdown if it is HTML.
-func read(body []byte, contentType string, from *url.URL) (string, error) {
+func read(ctx context.Context, body []byte, contentType string, from *url.URL) (string, error) {
 	sniffed := http.DetectContentType(body)
 	kind, _, _ := strings.Cut(strings.ToLower(cmp.Or(contentType, sniffed)), ";")
 	isHTML := strings.Contains(kind, "html")
@@ -32,10 +33,23 @@ func read(body []byte, contentType string, from *url.URL) (string, error) {
 	if !strings.HasPrefix(sniffed, "text/") && !strings.HasPrefix(kind, "text/") || bytes.IndexByte(body, 0) >= 0 {
 		return "", fmt.Errorf("the URL gives %s, which is not text; download it with shell", kind)
 	}
-	if isHTML {
-		return markdown(text.Decode(body), from)
+	if !isHTML {
+		return text.Decode(body), nil
 	}
-	return text.Decode(body), nil
+	// A large page takes seconds, and the converter cannot be interrupted.
+	var page string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		page, err = markdown(text.Decode(body), from)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return page, err
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
 }
 
 func markdown(source string, from *url.URL) (string, error) {
