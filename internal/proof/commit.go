@@ -124,11 +124,11 @@ func (p *Project) refuse(ctx context.Context, c commit) string {
 		return ""
 	}
 	if errs := only(Error, s.lint()); errs != nil {
-		reason := refused + "Fix these first:"
+		lines := []string{refused + "Fix these first:"}
 		for _, d := range errs[:min(10, len(errs))] {
-			reason += "\n" + d.String()
+			lines = append(lines, d.String())
 		}
-		return reason
+		return strings.Join(lines, "\n")
 	}
 	if s.evidence.Check != Pass {
 		return ""

@@ -55,7 +55,9 @@ var testFolders = []string{"tests", "test"}
 
 // hasScript reports whether a manifest has a test script other than npm's stub.
 func hasScript(manifest string) bool {
-	var m struct{ Scripts struct{ Test json.RawMessage } }
+	var m struct {
+		Scripts struct{ Test json.RawMessage }
+	}
 	if json.Unmarshal([]byte(manifest), &m) != nil {
 		return false
 	}

@@ -56,7 +56,9 @@ func (c *call) runCheck(root, command string, timeout time.Duration) (proof.Run,
 		err, run.TimedOut = <-exited, true
 	case received := <-signals:
 		process.Kill()
-		<-exited
+		if err := <-exited; err != nil {
+			return run, err
+		}
 		if received == os.Interrupt {
 			return run, exitStatus(130)
 		}

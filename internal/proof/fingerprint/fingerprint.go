@@ -176,7 +176,8 @@ func (s *Snapshot) sum(counts func(string) bool, appendValue func(*file, []byte)
 		}
 		named := append(append(b, f.path...), 0)
 		if line := appendValue(f, named); len(line) > len(named) {
-			b = append(line, '\n')
+			b = line
+			b = append(b, '\n')
 		}
 		if len(b) > 15<<10 {
 			h.Write(b)

@@ -208,7 +208,7 @@ func (r *repository) examineFolder(ctx context.Context, f *file) error {
 		if *f.now = (values{plain: "dir:unknown"}); f.mode == modeSubmodule { // not checked out
 			*f.now = f.indexed()
 		}
-		return nil //nolint:nilerr // no repository
+		return nil
 	}
 	head := git.Start(ctx, dir, "rev-parse", "--verify", "--quiet", "HEAD")
 	inner, err := take(ctx, dir, r.depth+1)

@@ -40,7 +40,11 @@ func members(object gjson.Result) []member {
 }
 
 func digest(record []member) string {
-	return hash(appendObject(make([]byte, 0, 1024), record, true))
+	size := 0
+	for _, m := range record {
+		size += len(m.rawKey) + len(m.value.Raw) + 2
+	}
+	return hash(appendObject(make([]byte, 0, size), record, true))
 }
 
 func appendObject(b []byte, object []member, isRecord bool) []byte {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"godspeed/internal/base/text"
@@ -33,14 +34,13 @@ func Read(path string) (*Ledger, error) {
 		return nil, err
 	}
 	l, prev := &Ledger{}, ""
-	for i, line := range strings.Split(content, "\n") {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		r, err := parseRecord(line)
+	for i, line := range parseLines(content) {
+		r := line.record
 		switch {
-		case err != nil:
-			l.Errors = append(l.Errors, Problem{i + 1, err.Error() + "; restore the line from git, or remove it"})
+		case line.text == "":
+			continue
+		case line.err != nil:
+			l.Errors = append(l.Errors, Problem{i + 1, line.err.Error() + "; restore the line from git, or remove it"})
 			continue
 		case r.Damaged:
 			l.Errors = append(l.Errors, Problem{i + 1, "this record was edited and does not count; restore the line from git, or remove it"})
@@ -50,6 +50,30 @@ func Read(path string) (*Ledger, error) {
 		l.Records, prev = append(l.Records, r), r.digest
 	}
 	return l, nil
+}
+
+type parsedLine struct {
+	text   string
+	record *Record
+	err    error
+}
+
+// parseLines uses every core, as a ledger only grows and each gate reads it all.
+func parseLines(content string) []parsedLine {
+	var lines []parsedLine
+	for line := range strings.Lines(content) {
+		lines = append(lines, parsedLine{text: strings.TrimSpace(line)})
+	}
+	var wg sync.WaitGroup
+	for some := range slices.Chunk(lines, 64) {
+		wg.Go(func() {
+			for i := range some {
+				some[i].record, some[i].err = parseRecord(some[i].text)
+			}
+		})
+	}
+	wg.Wait()
+	return lines
 }
 
 func readText(path string) (string, error) {

@@ -115,3 +115,17 @@ func TestTail(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkRead(b *testing.B) {
+	r, err := Entry{Kind: Verify, Run: &Run{Tail: strings.Repeat("ok  \texample/some/package\t0.012s\n", 90)}}.seal(nil, time.Now())
+	path := filepath.Join(b.TempDir(), "ledger")
+	if err != nil || os.WriteFile(path, []byte(strings.Repeat(r.line+"\n", 1000)), 0o644) != nil {
+		b.Fatal("no ledger", err)
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := Read(path); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
