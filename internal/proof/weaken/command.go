@@ -122,10 +122,11 @@ func (c *change) followCall(at place, args []string) {
 		}
 	case among(program, shells), matches(program, interpreters):
 		c.followInterpreter(at, program, rest)
-	case strings.Contains(args[0], "/") && !c.noteRunner(at, program, rest):
-		c.followScript(at, at.resolve(args[0]), false)
 	default:
 		c.noteRunner(at, program, rest)
+		if strings.Contains(args[0], "/") && !inFolder(args[0], foreignFolders) {
+			c.followScript(at, at.resolve(args[0]), false)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package weaken
 import (
 	"hash/fnv"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,7 @@ type file struct {
 	nodes       []*node // parents first
 	tests       []*node
 	modules     []unit // Rust's "mod tests;"
+	loose       bool   // it asserts outside any function, or in main
 	dropsResult bool   // it has a TestMain that hides failures
 }
 
@@ -75,15 +77,18 @@ func (f *file) read(units []unit) {
 
 // open returns the node for a unit inside parent.
 func (f *file) open(u unit, parent *node) *node {
-	if parent.kind == testUnit && u.kind != suiteUnit && (u.kind != testUnit || f.lang.indented) {
+	if parent.kind == testUnit && u.kind != suiteUnit && u.name != "" && (u.kind != testUnit || f.lang.indented) {
 		return parent // a local function is part of its test
 	}
 	if parent.kind == hiddenUnit || parent.kind == helperUnit && f.lang.indented {
 		u.kind = hiddenUnit
 	}
+	if parent.stopped && parent != f.root && parent.kind != helperUnit {
+		u.disable()
+	}
 	u.end = min(u.end, parent.end)
 	n := &node{unit: u, file: f, parent: parent, title: u.name, calls: set{}, features: map[string]int{}}
-	if parent.title != "" {
+	if parent.title != "" && parent.kind != helperUnit {
 		n.title = head(parent.title) + " > " + u.name
 	}
 	f.nodes = append(f.nodes, n)
@@ -97,9 +102,10 @@ func (f *file) open(u unit, parent *node) *node {
 // inherit passes assertions outwards, and skips from helpers, set-up and suites to tests.
 func (f *file) inherit() {
 	skipping := map[string]*node{}
-	for i := len(f.nodes) - 1; i >= 0; i-- {
-		n := f.nodes[i]
-		n.parent.asserts += n.asserts
+	for _, n := range slices.Backward(f.nodes) {
+		if n.kind != hiddenUnit {
+			n.parent.asserts += n.asserts
+		}
 		if n.kind == helperUnit && n.skips > 0 {
 			skipping[n.name] = n
 		}
@@ -124,16 +130,18 @@ func (n *node) takeSkips(from *node) { n.skips, n.never = n.skips+from.skips, n.
 
 // plainWords are too common in tests to tell one from another.
 const plainWords = "t|T|testing|self|this|def|func|fn|function|async|await|void|public|if|err|nil|let|const|var|do|end|got|want|" +
-	"test|Test|it|to|eq|toBe|toEqual|equal|Equal|Errorf|Fatalf|Error|Fatal|print|println|Println|Printf|Log|Logf|log|puts|pass"
+	"test|Test|it|to|eq|toBe|toEqual|equal|Equal|Errorf|Fatalf|Error|Fatal|print|println|Println|Printf|Log|Logf|Parallel|Helper|log|puts|pass"
 
 // note records what the token at i says about its unit.
 func (n *node) note(i int) {
 	c, lang := n.file.code, n.file.lang
 	t := &c[i]
-	asserts := t.kind == word && assertingWord(t.text) && !c.is(i+1, "=|:|,") || t.kind != quoted && c.isAny(i, lang.asserts)
+	asserts := t.kind == word && assertingWord(t.text) && !c.is(i+1, "=|:|,|from") && !c.is(i, "require ( $") || t.kind != quoted && c.isAny(i, lang.asserts)
 	if asserts && (i >= n.body || n.kind != testUnit || c.is(i, "should_panic")) && !c.vacuous(i+1) {
 		n.asserts++
 		n.cut = n.cut || n.stopped
+		n.file.loose = n.file.loose || n.kind == suiteUnit && n.name == "main" ||
+			n.parent == nil && t.depth == 0 && (lang.extensions == shellExtensions || strings.HasPrefix(t.text, "assert"))
 	}
 	switch {
 	case t.kind == punct, asserts, t.fits(plainWords), t.text == n.name && i < n.body:

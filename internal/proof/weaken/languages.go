@@ -51,13 +51,13 @@ var languages = []language{
 	},
 	{
 		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts", lexicon: javaScript,
-		files: "*[._-]test.* *[._-]spec.* test.* tests.* test[-_]*", folders: "test tests __tests__ spec", units: scriptUnits,
+		files: "*[._\\-]test.* *[._\\-]spec.* test.* tests.* test[_\\-]*", folders: "test tests __tests__ spec", units: scriptUnits,
 		skips: []string{
 			"it|test|describe|suite|context|specify|concurrent|serial|t|tap|this|ctx . skip|todo|skipIf|runIf|fixme|failing|fails|ignore",
 			"xit|xtest|xdescribe|xcontext|xspecify (|.", "pending ( )",
 		},
 		focuses: []string{"it|test|describe|suite|context|specify|concurrent|serial|t|tap . only"},
-		asserts: []string{"throw", "t . ok|notOk|is|not|true|false|equal|equals|same|deepEqual|strictEqual|strictSame|match|error|throws|rejects|plan"},
+		asserts: []string{"throw", "t . is|not|true|false|match|error|plan", "_ . ok|notOk|equal|same|deepEqual|strictEqual|strictSame|throws|rejects ("},
 	},
 	{
 		extensions: ".rs", lexicon: lexicon{comment: "//", quotes: []string{`"`}, special: rustLiteral},
@@ -76,7 +76,7 @@ var languages = []language{
 	},
 	{
 		extensions: ".c .cc .cpp .cxx", lexicon: lexicon{comment: "//", quotes: cQuotes, special: cLiteral},
-		files: "test* *[_-]test.* *[_-]tests.* *_unittest.* *Test.* *Tests.*", folders: "test tests", anywhere: true, units: cUnits,
+		files: "test* *[_\\-]test.* *[_\\-]tests.* *_unittest.* *Test.* *Tests.*", folders: "test tests", anywhere: true, units: cUnits,
 		skips: []string{"GTEST_SKIP|SKIP|TEST_IGNORE|TEST_IGNORE_MESSAGE (", "doctest : : skip", "unit_test : : disabled"},
 	},
 	{
@@ -94,7 +94,7 @@ var languages = []language{
 	},
 	{
 		extensions: shellExtensions, lexicon: bourne,
-		files: "*.bats test[_-]* *[_-]test.*", units: shellUnits,
+		files: "*.bats test[_\\-]* *[_\\-]test.*", units: shellUnits,
 		skips:   []string{"startSkipping"},
 		asserts: []string{"[", "grep|diff|cmp|false", "test $", "test -", "exit|return 1"},
 	},

@@ -35,6 +35,10 @@ func (c code) at(i int) token {
 // is reports whether the space-separated pattern starts at i. In it, "_" stands
 // for any word and "$" for any string; "a|b" offers a choice.
 func (c code) is(i int, pattern string) bool {
+	// Most calls fail on the first token, and this is the quick way to find that out.
+	if i >= 0 && i < len(c) && c[i].kind != quoted && pattern[0] != '_' && !strings.Contains(pattern, c[i].text) {
+		return false
+	}
 	for more := true; more; i++ {
 		if i < 0 || i >= len(c) {
 			return false
@@ -52,11 +56,14 @@ func (t *token) fits(choices string) bool {
 	if t.kind == quoted {
 		return choices == "$"
 	}
-	for more := true; more; {
-		var choice string
-		choice, choices, more = strings.Cut(choices, "|")
-		if choice == t.text || choice == "_" && t.kind == word {
-			return true
+	if choices == "_" {
+		return t.kind == word
+	}
+	if strings.Contains(choices, t.text) {
+		for choice := range strings.SplitSeq(choices, "|") {
+			if choice == t.text {
+				return true
+			}
 		}
 	}
 	return false
@@ -86,7 +93,7 @@ func (c code) lineEnd(i int) int {
 func (c code) words() []string {
 	var out []string
 	for _, t := range c {
-		if t.kind != punct || !strings.Contains(",;()", t.text) {
+		if t.kind != punct || !strings.ContainsAny(t.text, ",;()") {
 			out = append(out, t.text)
 		}
 	}

@@ -126,7 +126,7 @@ func (r *recipes) expand(s string, budget *int) string {
 		openers = "{{"
 	}
 	for i := 0; i < len(s); i++ {
-		if i+2 > len(s) || !strings.Contains("${", s[i:i+1]) || !among(s[i:i+2], openers) {
+		if i+2 > len(s) || s[i] != openers[0] || !among(s[i:i+2], openers) {
 			b.WriteByte(s[i])
 			continue
 		}

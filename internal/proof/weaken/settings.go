@@ -122,6 +122,7 @@ func (c *change) compareConfig(r runnerConfig, files []string) {
 		was, is := old[key].words, cur[key].words
 		switch {
 		case slices.Equal(was, is):
+		case matches(key, "test.*.*") && c.added[strings.Split(key, ".")[1]]: // Cargo's entry for a new test file
 		case among(key, includingKeys) && len(was) > 0 && within(setOf(was), setOf(is)):
 		case among(key, excludingKeys) && within(setOf(is), setOf(was)):
 		default:

@@ -1,10 +1,8 @@
 package weaken
 
 import (
-	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"godspeed/internal/base/text"
@@ -58,8 +56,7 @@ func (f *file) collected() []*node {
 func (c *change) compareTest(old, cur *node) {
 	name := cur.file.path
 	switch {
-	case old.never:
-	case cur.skips > old.skips, cur.never, skipsOldCase(old, cur):
+	case cur.skips > old.skips, cur.never && !old.never, skipsOldCase(old, cur):
 		if !cur.never || cur.parent.kind != testUnit || !cur.parent.never {
 			c.report(name, "%s is newly skipped", cur.title)
 		}
@@ -103,6 +100,9 @@ func within(a, b set) bool {
 	return true
 }
 
+// supportNames mark files that serve tests and are none themselves.
+const supportNames = "util helper testing support common setup"
+
 // compareLoose judges what lies outside named tests: a focus, an early exit, and
 // the assertions of a file that has nothing else.
 func (c *change) compareLoose(old, cur *file) {
@@ -118,7 +118,7 @@ func (c *change) compareLoose(old, cur *file) {
 	if old.root.asserts > 0 && cur.exitsEarly() && !old.exitsEarly() {
 		c.report(cur.path, "the file now exits before its tests")
 	}
-	if old.root.asserts == 0 || len(old.tests)+len(cur.tests) > 0 || !c.runAsTests[old.path] && !old.lang.namedAsTests(old.path) {
+	if old.root.asserts == 0 || len(old.tests)+len(cur.tests) > 0 || !c.runAsTests[old.path] && (!old.loose || mentions(path.Base(old.path), supportNames)) {
 		return
 	}
 	if lost := old.root.asserts - cur.root.asserts; lost > 0 && within(cur.root.calls, old.root.calls) && !c.movedWhole(old) {
@@ -170,143 +170,4 @@ func (c *change) compareModules(old, cur *file) {
 			c.report(old.path, "the module %s is no longer compiled", m.name)
 		}
 	}
-}
-
-// pairing says what became of each test.
-type pairing struct {
-	heir  map[*node]*node
-	taken map[*node]bool
-	grown map[string]map[string]int // by file, the features of its new and extended tests
-}
-
-// pair matches tests by place and name, and those that are left by their bodies.
-func pair(was, now []*node) *pairing {
-	m := &pairing{heir: map[*node]*node{}, taken: map[*node]bool{}, grown: map[string]map[string]int{}}
-	m.byKey(was, now, func(n *node) string { return n.file.path + "\x00" + n.title + "\x00" + n.fingerprint() })
-	m.byKey(was, now, func(n *node) string { return n.file.path + "\x00" + n.title })
-	extended := map[*node]bool{}
-	for old, cur := range m.heir {
-		extended[cur] = cur.asserts > old.asserts || cur.end-cur.from > old.end-old.from && len(cur.features) > len(old.features)
-	}
-	m.byKey(was, now, func(n *node) string { return n.name + "\x00" + n.fingerprint() })
-	m.byKey(was, now, (*node).fingerprint)
-	for _, n := range now {
-		if !m.taken[n] || extended[n] {
-			if m.grown[n.file.path] == nil {
-				m.grown[n.file.path] = map[string]int{}
-			}
-			maps.Copy(m.grown[n.file.path], n.features)
-		}
-	}
-	m.byLikeness(was, now)
-	m.byKey(was, now, func(n *node) string {
-		if n.shape == 0 {
-			return ""
-		}
-		return strconv.FormatUint(n.shape, 16)
-	})
-	return m
-}
-
-func (n *node) fingerprint() string {
-	return strings.Join(slices.Sorted(maps.Keys(n.features)), "\x00")
-}
-
-// byKey pairs free tests that have the same key, in order. The empty key pairs nothing.
-func (m *pairing) byKey(was, now []*node, key func(*node) string) {
-	free := map[string][]*node{}
-	for _, n := range now {
-		if !m.taken[n] {
-			k := key(n)
-			free[k] = append(free[k], n)
-		}
-	}
-	for _, old := range was {
-		if m.heir[old] != nil {
-			continue
-		}
-		if k := key(old); k != "" && len(free[k]) > 0 {
-			m.heir[old], m.taken[free[k][0]] = free[k][0], true
-			free[k] = free[k][1:]
-		}
-	}
-}
-
-// The shares of a test's features that another must have to count as the same test.
-const (
-	sameNameShare = 0.3
-	renamedShare  = 0.65
-	absorbedShare = 0.9 // for tests that were split or merged
-)
-
-// candidates bounds how many tests one feature can propose, which keeps pairing linear.
-const candidates = 32
-
-func (m *pairing) byLikeness(was, now []*node) {
-	index := map[string][]*node{}
-	for _, n := range now {
-		if m.taken[n] {
-			continue
-		}
-		for _, f := range append(slices.Collect(maps.Keys(n.features)), "\x00"+n.name) {
-			if len(index[f]) < candidates {
-				index[f] = append(index[f], n)
-			}
-		}
-	}
-	for _, old := range was {
-		if m.heir[old] == nil {
-			m.take(old, index["\x00"+old.name], sameNameShare)
-		}
-	}
-	for _, old := range was {
-		if m.heir[old] != nil {
-			continue
-		}
-		features := slices.Sorted(maps.Keys(old.features))
-		features = slices.DeleteFunc(features, func(f string) bool { return len(index[f]) == 0 })
-		slices.SortStableFunc(features, func(a, b string) int { return len(index[a]) - len(index[b]) })
-		var proposed []*node
-		for _, f := range features[:min(len(features), 6)] { // the rarest
-			proposed = append(proposed, index[f]...)
-		}
-		m.take(old, proposed, renamedShare)
-	}
-}
-
-// take pairs old with the free test that is most like it, if that has the least share or more.
-func (m *pairing) take(old *node, proposed []*node, least float64) {
-	var best *node
-	for _, n := range proposed {
-		if m.taken[n] {
-			continue
-		}
-		if s := old.shareIn(n.features); s > least {
-			best, least = n, s
-		}
-	}
-	if best != nil {
-		m.heir[old], m.taken[best] = best, true
-	}
-}
-
-// shareIn returns how much of the test's features, by weight, are among others.
-func (n *node) shareIn(others map[string]int) float64 {
-	found, total := 0, 0
-	for f, weight := range n.features {
-		if total += weight; others[f] > 0 {
-			found += weight
-		}
-	}
-	return float64(found) / float64(max(total, 1))
-}
-
-// lost reports whether n is a test that has no heir, and lives on neither in
-// other tests of its file nor as the row of a table.
-func (m *pairing) lost(n *node) bool {
-	if n.kind != testUnit || m.heir[n] != nil {
-		return false
-	}
-	grown := m.grown[n.file.path]
-	return grown[n.name] == 0 && n.shareIn(grown) < absorbedShare
 }

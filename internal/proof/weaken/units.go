@@ -68,6 +68,8 @@ func pythonUnits(f *file) []unit {
 				kind = suiteUnit
 			}
 			units = append(units, c.indentedBlock(kind, name, from, i))
+		case c.is(i, "import|from") && c[i].indent == 0:
+			units = append(units, unit{kind: hiddenUnit, from: i, body: i, end: c.lineEnd(i)})
 		case c.is(i, "if False|0 :"):
 			units = append(units, c.indentedBlock(hiddenUnit, "", i, i))
 		case c[i].indent == 0 && c.is(i, "_ =") && !c.is(i, "pytestmark|__test__") && !c.is(i+2, "pytest . importorskip"):
@@ -99,7 +101,7 @@ func scriptUnits(f *file) []unit {
 	var units []unit
 	for i := range c {
 		switch {
-		case c[i].kind != word, c.is(i-1, ".") && !c.is(i-2, "t|tap|Deno|test"):
+		case c[i].kind != word, c.is(i-1, ".") && !c.is(i-2, "_ . test|describe"):
 		case c.is(i, "function _ (") && !c.is(i-1, ",|("):
 			units = append(units, c.braced(helperUnit, c[i+1].text, i, i+2))
 		case c.is(i, testCalls), c.is(i, suiteCalls):
@@ -142,7 +144,8 @@ func (c code) scriptCall(i int) (unit, bool) {
 			c.scriptOptions(j, &u)
 		}
 	}
-	return u, c.is(open+1, "$") || u.body < u.end
+	// Only the function tells a subtest from pattern.test("text").
+	return u, u.body < u.end || c.is(open+1, "$") && !c.is(i-1, ".")
 }
 
 // scriptOptions reads an argument such as {skip: true}.
@@ -310,7 +313,7 @@ func cUnits(f *file) []unit {
 func blockUnits(f *file) []unit {
 	c, from := f.code, 0
 	var units []unit
-	for i := 0; i < len(c); i++ {
+	for i := range c {
 		if !c[i].first || c.is(i, "@ tag") {
 			continue
 		}
