@@ -1,64 +1,139 @@
 package sandbox
 
 import (
-	"context"
-	"strings"
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
 
-	"godspeed/internal/base/proc"
+	"godspeed/internal/guard/sandbox/egress"
+	"godspeed/internal/guard/sandbox/jail"
+	"godspeed/internal/guard/sandbox/tamper"
 )
 
-// Main returns at once unless this process is one of the sandbox's helpers.
-func Main() {}
+// mainRan says that this program, started again, would act as a helper.
+var mainRan atomic.Bool
 
-// Sandbox starts the commands of one session.
-type Sandbox struct{ cfg Config }
+// Main returns at once unless this process was started as one of the sandbox's
+// helpers or shims. Call it first in main, and in the TestMain of any package
+// whose tests start commands.
+func Main() {
+	jail.Main()
+	signShim()
+	hookShim()
+	mainRan.Store(true)
+}
 
-// New returns a sandbox. It does no work.
+var (
+	errNoMain = errors.New("sandbox.Main was not called at the start of this program")
+	errClosed = errors.New("the sandbox is closed")
+)
+
+// Sandbox starts the commands of one session. It is safe for concurrent use.
+type Sandbox struct {
+	cfg      Config
+	vars     func() []variable
+	status   func() Status
+	landlock int
+
+	// The probe sets these, at the full and reduced levels.
+	site    *site
+	tracker *tamper.Tracker
+	network *egress.Network
+	gate    *jail.Gate
+
+	mu     sync.Mutex
+	closed bool
+	hub    *jail.Hub
+	// outdated means that the user's caches may have changed under the overlays.
+	outdated bool
+	idle     []*slot
+	running  map[*Process]bool
+	forwards map[uint16]*forward
+}
+
+// New returns a sandbox. It does no work until the first command.
 func New(cfg Config) *Sandbox {
+	if cfg.Hidden == nil {
+		cfg.Hidden = func() []string { return nil }
+	}
 	if cfg.SecretVar == nil {
 		cfg.SecretVar = func(string, string) bool { return false }
 	}
-	return &Sandbox{cfg}
-}
-
-// Status reports the level in force.
-func (s *Sandbox) Status() Status {
-	if s.cfg.Mode == "external" {
-		return Status{Level: External}
+	if cfg.Notice == nil {
+		cfg.Notice = func(string) {}
 	}
-	return Status{Level: Off, Why: "this build confines nothing"}
+	s := &Sandbox{cfg: cfg, landlock: jail.LandlockVersion(), running: map[*Process]bool{}, forwards: map[uint16]*forward{}}
+	s.vars = sync.OnceValue(func() []variable { return classify(cfg) })
+	s.status = sync.OnceValue(s.probe)
+	return s
 }
 
-// Process is a started command.
-type Process struct {
-	proc.Process
-	withheld []string
-}
+// Status reports the level in force. The first call starts the helpers and
+// tries the whole set-up.
+func (s *Sandbox) Status() Status { return s.status() }
 
-// Start starts a command.
-func (s *Sandbox) Start(_ context.Context, spec proc.Spec, opts Options) (*Process, error) {
-	env := newEnvironment(classify(s.cfg), opts)
-	env.add(spec.Env)
-	spec.Env = env.list()
-	p, err := proc.Start(spec)
-	if err != nil {
-		return nil, err
+// Permit announces a change to guarded files that the user approved, such as an
+// edit, so that it is not blamed on a background job and undone. Call done after it.
+func (s *Sandbox) Permit() (done func()) {
+	s.mu.Lock()
+	tracker := s.tracker
+	s.mu.Unlock()
+	if tracker == nil {
+		return func() {}
 	}
-	return &Process{p, env.withheld}, nil
+	return tracker.Permit()
 }
 
-// Explain says what the sandbox blocked.
-func (p *Process) Explain(output string) string {
-	for _, name := range p.withheld {
-		if strings.Contains(output, name) {
-			return "The variable " + name + " is withheld."
+// Close ends every command and helper, and removes the private temp folder.
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	if s.closed {
+		s.mu.Unlock()
+		return nil
+	}
+	s.closed = true
+	var running []*Process
+	for p := range s.running {
+		running = append(running, p)
+	}
+	s.mu.Unlock()
+	for _, p := range running {
+		p.Kill()
+	}
+	for _, p := range running {
+		<-p.done
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tearDown()
+	return nil
+}
+
+// tearDown undoes the probe's set-up.
+func (s *Sandbox) tearDown() {
+	s.stopHelpers(func(*slot) bool { return true })
+	if s.tracker != nil {
+		s.tracker.Close()
+	}
+	if s.site != nil {
+		s.site.close()
+	}
+}
+
+// getenv returns one of the user's variables.
+func (s *Sandbox) getenv(names ...string) string {
+	for _, name := range names {
+		for _, v := range s.vars() {
+			if v.name == name && v.value != "" {
+				return v.value
+			}
 		}
 	}
 	return ""
 }
 
-// Permit announces a change that the user approved; call done after it.
-func (s *Sandbox) Permit() (done func()) { return func() {} }
-
-// Close ends the sandbox.
-func (s *Sandbox) Close() error { return nil }
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -24,6 +24,7 @@ type op int
 const (
 	opStart op = iota
 	opKill
+	opQuit
 	opRefresh
 	opSetUp
 	opWorker
@@ -97,19 +98,18 @@ func Main() {
 	if err != nil {
 		os.Exit(2)
 	}
+	serve := serveWorker
 	if os.Args[0] == hubName {
-		serveHub(ch)
-	} else {
-		serveWorker(ch)
+		serve = serveHub
 	}
-	if len(os.Args) > 1 && os.Args[1] != "" {
+	if orphaned := serve(ch); orphaned && len(os.Args) > 1 && os.Args[1] != "" {
 		RemoveAll(os.Args[1])
 	}
 	syscall.Exit(0)
 }
 
 // spawn starts a helper, without the user's environment, and returns the socket
-// to it. The helper removes the folder scratch, if named, when it ends.
+// to it. The helper removes the folder scratch, if named, when its parent dies.
 func spawn(name, scratch string, attr *syscall.SysProcAttr) (*exec.Cmd, *os.File, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {

@@ -33,11 +33,12 @@ func privileged(namespaces uintptr) *syscall.SysProcAttr {
 	}
 }
 
-// NewHub starts a hub, and reports which of the overlays it could mount.
-func NewHub(overlays []Overlay) (*Hub, []bool, error) {
+// NewHub starts a hub, and reports which of the overlays it could mount. The hub
+// removes the folder scratch if this process dies.
+func NewHub(overlays []Overlay, scratch string) (*Hub, []bool, error) {
 	attr := privileged(unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWIPC)
 	attr.UidMappings, attr.GidMappings = identity("uid_map", os.Getuid()), identity("gid_map", os.Getgid())
-	cmd, socket, err := spawn(hubName, "", attr)
+	cmd, socket, err := spawn(hubName, scratch, attr)
 	if err != nil {
 		return nil, nil, fmt.Errorf("create a user namespace: %w", err)
 	}
@@ -118,15 +119,17 @@ func (h *Hub) Dial(address string) (net.Conn, error) {
 
 // Close ends the hub and waits until nothing in it is left.
 func (h *Hub) Close() {
+	_ = h.ch.Send(&request{Op: opQuit})
 	h.ch.Close()
 	_ = h.cmd.Wait()
 }
 
-func serveHub(ch *Channel) {
+func serveHub(ch *Channel) (orphaned bool) {
+	defer killChildren()
 	for {
 		var req request
-		if _, err := ch.Receive(&req); err != nil {
-			return
+		if _, err := ch.Receive(&req); err != nil || req.Op == opQuit {
+			return err != nil
 		}
 		if req.Op == opSetUp {
 			_ = ch.Send(setUpHub(req.Overlays))

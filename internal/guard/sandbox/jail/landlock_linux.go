@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"godspeed/internal/base/files"
 )
 
 const (
@@ -95,7 +97,7 @@ func restrictAll(plan *Plan) (valid func() bool, err error) {
 
 // grantAround grants reading of everything below path but hidden.
 func grantAround(path string, hidden []string, grants map[string]uint64, listed map[string]time.Time) {
-	hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !below(path, h) })
+	hidden = slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !files.Within(path, h) })
 	if len(hidden) == 0 {
 		grants[path] |= readFile
 		return

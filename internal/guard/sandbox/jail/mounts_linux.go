@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"godspeed/internal/base/files"
 )
 
 const (
@@ -105,7 +107,7 @@ func prepare(rule Rule, mask string) (piece, error) {
 		source = mask
 	case info.Mode()&fs.ModeDevice != 0:
 		attr &^= unix.MOUNT_ATTR_NODEV // read-only binds its owner and mode, not its use
-	case rule.Access == Write && below("/dev", source):
+	case rule.Access == Write && files.Within("/dev", source):
 		attr = unix.MOUNT_ATTR_NOSUID
 	case rule.Access == Write:
 		attr = inert
@@ -199,13 +201,24 @@ func setAttr(path string, flags uint, attr uint64) error {
 	return nil
 }
 
+// mountOverlay mounts o as volatile, or else ending a session would flush the
+// whole disk. A power cut could then leave torn files, so a restart empties it.
 func mountOverlay(o Overlay) error {
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	stamp := filepath.Join(o.Dir, "boot")
+	if last, _ := os.ReadFile(stamp); string(last) != string(boot) {
+		RemoveAll(o.Dir)
+	}
+	RemoveAll(filepath.Join(o.Dir, "work", "work", "incompat"))
 	for _, name := range []string{"upper", "work", "merged"} {
 		if err := os.MkdirAll(filepath.Join(o.Dir, name), 0o700); err != nil {
 			return err
 		}
 	}
+	if err := os.WriteFile(stamp, boot, 0o600); err != nil {
+		return err
+	}
 	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/upper,workdir=%[2]s/work,userxattr", escape(o.Lower), escape(o.Dir))
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/upper,workdir=%[2]s/work,userxattr,volatile", escape(o.Lower), escape(o.Dir))
 	return mount("overlay", filepath.Join(o.Dir, "merged"), "overlay", 0, options)
 }

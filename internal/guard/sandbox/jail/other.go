@@ -23,7 +23,7 @@ func HostSockets() []string { return nil }
 type Hub struct{}
 
 // NewHub fails.
-func NewHub([]Overlay) (*Hub, []bool, error) { return nil, nil, errors.ErrUnsupported }
+func NewHub([]Overlay, string) (*Hub, []bool, error) { return nil, nil, errors.ErrUnsupported }
 
 // Worker fails.
 func (*Hub) Worker() (*Worker, error) { return nil, errors.ErrUnsupported }

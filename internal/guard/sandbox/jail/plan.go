@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"godspeed/internal/base/files"
 )
 
 // Access is what a command may do below a path.
@@ -61,6 +63,16 @@ func (p *Plan) Equal(q *Plan) bool {
 	return slices.Equal(p.Rules, q.Rules) && slices.Equal(p.Pins, q.Pins)
 }
 
+// Access returns what a sorted plan allows at path.
+func (p *Plan) Access(path string) Access {
+	for _, rule := range slices.Backward(p.Rules) {
+		if files.Within(rule.Path, path) {
+			return rule.Access
+		}
+	}
+	return Read
+}
+
 // Command is a program to run.
 type Command struct {
 	Argv, Env []string
@@ -76,9 +88,3 @@ type Command struct {
 
 // Overlay shows Lower at Dir/merged and keeps what is written there in Dir.
 type Overlay struct{ Lower, Dir string }
-
-// below reports whether path is dir or inside it. Both are clean and absolute.
-func below(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}

@@ -24,7 +24,7 @@ func (view) start(req *request, files []*os.File) (int, []*os.File, error) {
 
 func (view) refresh(*Plan)            {}
 func (*Gate) serve(*os.File, *Worker) {}
-func serveHub(*Channel)               {}
+func serveHub(*Channel) bool          { return false }
 func becomeWorker() error             { return nil }
 func killChildren()                   {}
 func listeningPorts() []uint16        { return nil }

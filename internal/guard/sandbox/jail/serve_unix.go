@@ -28,17 +28,17 @@ type server struct {
 	running sync.WaitGroup
 }
 
-func serveWorker(ch *Channel) {
+func serveWorker(ch *Channel) (orphaned bool) {
 	s := &server{ch: ch}
 	setUpErr := becomeWorker()
 	for {
 		var req request
 		files, err := ch.Receive(&req)
 		switch {
-		case err != nil:
+		case err != nil || req.Op == opQuit:
 			s.kill()
 			s.running.Wait()
-			return
+			return err != nil
 		case req.Op == opKill:
 			s.kill()
 		case req.Op == opRefresh:

@@ -26,7 +26,7 @@ type Worker struct {
 
 // NewWorker starts a worker without namespaces; with a Plan, it gives the
 // reduced level, and gate decides its connections. The worker removes the
-// folder scratch, if named, when it is closed or this process dies.
+// folder scratch, if named, if this process dies.
 func NewWorker(gate *Gate, scratch string) (*Worker, error) {
 	cmd, socket, err := spawn(workerName, scratch, &syscall.SysProcAttr{})
 	if err != nil {
@@ -97,6 +97,7 @@ func (w *Worker) Refresh(plan *Plan) { _ = w.ch.Send(&request{Op: opRefresh, Pla
 
 // Close ends the worker and its command.
 func (w *Worker) Close() {
+	_ = w.ch.Send(&request{Op: opQuit})
 	w.ch.Close()
 	if w.cmd != nil {
 		_ = w.cmd.Wait()

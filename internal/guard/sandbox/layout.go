@@ -1,0 +1,213 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"godspeed/internal/base/files"
+	"godspeed/internal/guard/sandbox/jail"
+	"godspeed/internal/guard/sandbox/tamper"
+)
+
+// layout is what one command sees of the file system.
+type layout struct {
+	*Sandbox
+	plan *jail.Plan
+	// read and write are the user's ways out, resolved.
+	read, write []string
+	// hidden is masked, and sealed is read-only within a writable folder.
+	hidden, sealed []string
+}
+
+func (s *Sandbox) newLayout(opts Options, caches []jail.Rule, repos []tamper.Repo, guarded []string) *layout {
+	l := &layout{Sandbox: s, plan: &jail.Plan{Mask: s.site.mask, Landlock: s.landlock}}
+	l.read, l.write = s.expand(opts.Read), s.expand(opts.Write)
+	for _, rule := range caches {
+		if !within(l.write, rule.Path) {
+			l.plan.Rules = append(l.plan.Rules, rule)
+		}
+	}
+	l.add(jail.Write, s.cfg.Workspace...)
+	l.add(jail.Write, s.site.temp)
+	l.add(jail.Read, s.site.kit)
+	l.hide()
+	for _, repo := range repos {
+		l.sealRepo(repo, opts.Profile == Git)
+	}
+	if opts.Profile != Git {
+		l.seal(guarded...)
+	}
+	l.waysOut()
+	if s.site.namespaces {
+		l.replaceTemp(repos)
+	} else {
+		l.add(jail.Write, "/dev/shm")
+	}
+	l.pin()
+	l.plan.Sort()
+	return l
+}
+
+// expand resolves paths and patterns as the user wrote them.
+func (s *Sandbox) expand(patterns []string) []string {
+	var paths []string
+	for _, pattern := range patterns {
+		if pattern = files.ExpandHome(s.cfg.Home, strings.TrimSuffix(pattern, "/**")); !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(s.cfg.Workspace[0], pattern)
+		}
+		matches := []string{pattern}
+		if !exists(pattern) && strings.ContainsAny(pattern, "*?") {
+			matches, _ = filepath.Glob(pattern)
+		}
+		for _, path := range matches {
+			paths = append(paths, resolved(path))
+		}
+	}
+	return paths
+}
+
+func (l *layout) add(access jail.Access, paths ...string) {
+	for _, path := range paths {
+		l.plan.Rules = append(l.plan.Rules, jail.Rule{Path: path, Access: access})
+	}
+}
+
+// hide masks the protected files that exist, under all their names.
+func (l *layout) hide() {
+	paths := []string{l.site.state}
+	for _, path := range l.cfg.Hidden() {
+		if info, err := os.Stat(path); err == nil && !slices.Contains(l.read, resolved(path)) {
+			paths = append(append(paths, resolved(path)), l.site.twinsOf(path, info, l.cfg.Workspace)...)
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range paths {
+		if !within(l.hidden, path) && !slices.Contains(l.read, path) && !slices.Contains(l.write, path) {
+			l.hidden = append(l.hidden, path)
+		}
+	}
+	l.add(jail.Hide, l.hidden...)
+	if !l.site.namespaces {
+		return
+	}
+	for _, socket := range l.site.hostSockets(l.cfg.Workspace, l.landlock) {
+		if info, err := os.Lstat(socket); err == nil && info.Mode()&fs.ModeSocket != 0 &&
+			!within(l.write, socket) && !within(l.hidden, socket) {
+			l.add(jail.Hide, socket)
+		}
+	}
+}
+
+// lifted reports whether the user let the command write to path. To allow a
+// folder around the whole workspace does not lift what is guarded in it.
+func (l *layout) lifted(path string) bool {
+	return slices.ContainsFunc(l.write, func(dir string) bool {
+		return files.Within(dir, path) && !slices.ContainsFunc(l.cfg.Workspace, func(root string) bool { return files.Within(dir, root) })
+	})
+}
+
+// exposed reports whether the command is able to change path unasked.
+func (l *layout) exposed(path string) bool {
+	access := l.plan.Access(path)
+	if l.gate != nil && within(l.cfg.Workspace, path) && !files.Within(l.site.state, path) {
+		access = jail.Write
+	}
+	return access == jail.Write && !l.lifted(path)
+}
+
+// seal makes paths read-only. A link cannot be, so a Watch looks after it.
+func (l *layout) seal(paths ...string) {
+	for _, path := range paths {
+		// Without mounts, only what is outside every writable folder stays read-only.
+		if l.gate == nil && exists(path) && resolved(path) == path && !l.lifted(path) && !within(l.hidden, path) {
+			l.sealed = append(l.sealed, path)
+			l.add(jail.Read, path)
+		}
+	}
+}
+
+func (l *layout) sealRepo(repo tamper.Repo, writable bool) {
+	mark, isRoot := filepath.Join(repo.Top, ".git"), slices.Contains(l.cfg.Workspace, repo.Top)
+	if !isRoot && !within(l.cfg.Workspace, repo.Common) {
+		l.seal(mark)
+		return
+	}
+	if !writable {
+		l.seal(mark, repo.Common)
+		return
+	}
+	l.add(jail.Write, repo.Common)
+	l.seal(filepath.Join(repo.Common, "hooks"))
+	if isRoot && mark != repo.Dir {
+		l.seal(mark)
+	}
+}
+
+func (l *layout) waysOut() {
+	for _, path := range l.read {
+		if exists(path) && (within(l.hidden, path) || inTemp(path) && !within(l.cfg.Workspace, path)) {
+			l.add(jail.Read, path)
+		}
+	}
+	for _, path := range l.write {
+		if within(l.cfg.Workspace, path) && !within(l.hidden, path) && !within(l.sealed, path) {
+			continue
+		}
+		// Only what exists can be granted. A name with an extension is taken for a file.
+		if !exists(path) && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
+			if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" {
+				_ = os.Mkdir(path, 0o777)
+			} else {
+				_ = os.WriteFile(path, nil, 0o666)
+			}
+		}
+		l.add(jail.Write, path)
+	}
+}
+
+func inTemp(path string) bool { return strings.HasPrefix(path, "/tmp/") }
+
+// replaceTemp puts the private temp folder at /tmp. Of the real one, only the
+// folders stay that hold the workspace, the home folder or programs on PATH.
+func (l *layout) replaceTemp(repos []tamper.Repo) {
+	l.plan.Rules = append(l.plan.Rules, jail.Rule{Path: "/dev/shm", Access: jail.Write, Source: l.site.shm})
+	if within(l.cfg.Workspace, "/tmp") || slices.Contains(l.write, "/tmp") {
+		return
+	}
+	needed := slices.Concat(l.cfg.Workspace, l.site.programs, []string{l.site.home, l.site.scratch})
+	for _, repo := range repos {
+		needed = append(needed, repo.Common)
+	}
+	shown := slices.Concat(l.read, l.write)
+	for _, path := range needed {
+		if inTemp(path) {
+			name, _, _ := strings.Cut(path[len("/tmp/"):], "/")
+			shown = append(shown, "/tmp/"+name)
+		}
+	}
+	l.plan.Rules = slices.DeleteFunc(l.plan.Rules, func(rule jail.Rule) bool {
+		return rule.Access == jail.Hide && inTemp(rule.Path) && !within(shown, rule.Path)
+	})
+	for _, path := range shown[len(l.read)+len(l.write):] {
+		if !slices.ContainsFunc(l.plan.Rules, func(rule jail.Rule) bool { return rule.Path == path }) && exists(path) {
+			l.add(jail.Read, path)
+		}
+	}
+	l.plan.Rules = append(l.plan.Rules, jail.Rule{Path: "/tmp", Access: jail.Write, Source: l.site.temp})
+}
+
+// pin fixes the writable folders that lead to a protected path: under a new
+// name, it would not be known as protected when the next command starts.
+func (l *layout) pin() {
+	paths := slices.Concat(l.hidden, l.sealed, l.cfg.Workspace)
+	for _, path := range paths {
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if (within(l.cfg.Workspace, dir) || within(l.write, dir)) && !slices.Contains(l.cfg.Workspace, dir) && !l.lifted(path) {
+				l.plan.Pins = append(l.plan.Pins, dir)
+			}
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"godspeed/internal/base/files"
+	"godspeed/internal/guard/sandbox/jail"
+)
+
+// maskText is what a command reads in place of a protected file. It is a
+// comment in .env, .npmrc, .netrc, TOML and YAML, so their readers carry on.
+const maskText = "# Protected file: the Godspeed sandbox hides its contents.\n"
+
+// site is a session's own folders, and what is remembered about the machine.
+type site struct {
+	// scratch holds the others. Commands write to temp and shm, and read kit.
+	scratch, temp, shm, kit, mask string
+	state, home                   string
+	caches                        *caches
+	// programs are this program and the folders on PATH.
+	programs []string
+	// namespaces says that commands have mounts and a network of their own.
+	namespaces bool
+
+	mu          sync.Mutex
+	kitFiles    map[string]bool
+	sockets     []string
+	socketsRead time.Time
+	twins       map[string]twins
+}
+
+func newSite(cfg Config, getenv func(...string) string) (*site, error) {
+	if len(cfg.Workspace) == 0 || !filepath.IsAbs(cfg.StateDir) {
+		return nil, errors.New("no workspace or state folder is set")
+	}
+	if err := os.MkdirAll(cfg.StateDir, 0o700); err != nil {
+		return nil, err
+	}
+	// In the workspace, commands could change what the sandbox relies on.
+	parent := resolved(os.TempDir())
+	if within(cfg.Workspace, parent) {
+		parent = resolved(cfg.StateDir)
+	}
+	scratch, err := os.MkdirTemp(parent, "godspeed-")
+	if err != nil {
+		return nil, err
+	}
+	s := &site{
+		scratch: scratch, temp: scratch + "/tmp", shm: scratch + "/shm", kit: scratch + "/kit", mask: scratch + "/kit/mask",
+		state: resolved(cfg.StateDir), home: resolved(cfg.Home), kitFiles: map[string]bool{}, twins: map[string]twins{},
+	}
+	s.caches = findCaches(cfg, getenv, filepath.Join(s.state, "cache", "sandbox", digest(cfg.Workspace[0])))
+	program, err := os.Executable()
+	s.programs = append(filepath.SplitList(getenv("PATH")), program)
+	err = errors.Join(err, os.Mkdir(s.temp, 0o700), os.Mkdir(s.shm, 0o700), os.Mkdir(s.kit, 0o700),
+		os.WriteFile(s.mask, []byte(maskText), 0o644), os.Symlink(program, filepath.Join(s.kit, signShimName)))
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *site) close() {
+	s.caches.release()
+	jail.RemoveAll(s.scratch)
+}
+
+// kitFile returns the path of a file that holds text, for commands to read.
+func (s *site) kitFile(text string) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	path := filepath.Join(s.kit, digest(text))
+	if !s.kitFiles[path] {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			return "", err
+		}
+		s.kitFiles[path] = true
+	}
+	return path, nil
+}
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// resolved returns an absolute path without its symbolic links.
+func resolved(path string) string {
+	if target, err := files.Resolve("/", path); err == nil {
+		return target
+	}
+	return path
+}
+
+func within(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return files.Within(dir, path) })
+}
