@@ -95,9 +95,9 @@ func (messagesFormat) event(s stream, name, members string) {
 func (f messagesFormat) content(s stream, t *Turn) {
 	s.Header().Set("Content-Type", "text/event-stream")
 	u := t.Usage
-	f.event(s, "message_start", fmt.Sprintf(`,"message":{"id":"msg_script","type":"message","role":"assistant","content":[],"usage":`+
+	f.event(s, "message_start", fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","content":[],"usage":`+
 		`{"input_tokens":%d,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d,"output_tokens":1}}`,
-		u.Input-u.CacheRead-u.CacheWrite, u.CacheRead, u.CacheWrite))
+		t.number, u.Input-u.CacheRead-u.CacheWrite, u.CacheRead, u.CacheWrite))
 	index := 0
 	delta := func(kind, member string, value []byte) {
 		f.event(s, "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{"type":"%s_delta",%q:%s}`, index, kind, member, value))

@@ -115,6 +115,11 @@ func (r *Request) decode() error {
 			return err
 		}
 	}
+	if r.Path == "/v1/responses" {
+		if err := r.decodeResponses(); err != nil {
+			return err
+		}
+	}
 	return validate(r.Messages)
 }
 

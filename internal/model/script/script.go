@@ -1,6 +1,6 @@
 // Package script is a model server that plays a list of turns. It speaks Chat
-// Completions, Anthropic Messages and Ollama's native API on one loopback port,
-// and refuses the histories that real providers refuse.
+// Completions, Responses, Anthropic Messages and Ollama's native API on one
+// loopback port, and refuses the histories that real providers refuse.
 package script
 
 import (
@@ -37,6 +37,8 @@ type Turn struct {
 	Before func(Request) `json:"-"`
 	// Hold delays the end of the reply, after the content, until it yields.
 	Hold <-chan struct{} `json:"-"`
+
+	number int // of its request; Claude Code merges replies that share an ID
 }
 
 // Call is a tool call. In JSON, args is an object, or a string that holds the text.
@@ -108,6 +110,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case strings.HasSuffix(path, "/chat/completions"):
 		s.chat(w, r, body, chatFormat{})
+	case path == "/v1/responses":
+		s.chat(w, r, body, responsesFormat{})
 	case path == "/v1/messages":
 		s.chat(w, r, body, messagesFormat{})
 	case path == "/api/chat":
@@ -143,7 +147,7 @@ func (s *Server) chat(w http.ResponseWriter, r *http.Request, body []byte, f for
 	}
 
 	turn.Usage = cmp.Or(turn.Usage, model.Usage{Input: 100, Output: 10})
-	turn.Calls = slices.Clone(turn.Calls)
+	turn.Calls, turn.number = slices.Clone(turn.Calls), number
 	for i := range turn.Calls {
 		c := &turn.Calls[i]
 		c.ID, c.Args = cmp.Or(c.ID, fmt.Sprintf("call_%d_%d", number, i)), cmp.Or(c.Args, "{}")
