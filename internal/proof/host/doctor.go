@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"godspeed/internal/proof/skills"
 )
@@ -39,6 +40,7 @@ type Hooks struct {
 // Examine reports on each host that shows a trace of Godpowers in scope.
 func Examine(scope Scope, program Program) []Health {
 	all := []Health{}
+	current := sync.OnceValue(func() bool { return sameBinary(program.Path, scope.Home) })
 	for _, host := range All() {
 		s := host.in(scope)
 		h := Health{Key: s.Key, Name: s.Name, Scope: scope.String(), Legacy: s.leftovers().all(), Problems: []string{}}
@@ -55,7 +57,7 @@ func Examine(scope Scope, program Program) []Health {
 			h.problemf("the Node program's files are here")
 		case !exists(Binary(scope.Home)):
 			h.problemf("%s is missing", Binary(scope.Home))
-		case !sameBinary(program.Path, scope.Home):
+		case !current():
 			h.problemf("%s is another build than this one", Binary(scope.Home))
 		}
 		all = append(all, h)

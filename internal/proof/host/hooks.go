@@ -30,18 +30,21 @@ type (
 	}
 )
 
-// The origins of a registration; see Repeated. Claude Code itself runs equal
-// commands once, so its global and local settings share one.
-const (
-	fromSettings = "settings"
-	fromPlugin   = "plugin"
-)
+// fromSettings is the origin (see Repeated) of the hooks in Claude Code's
+// global and local settings alike, since it runs equal commands only once.
+const fromSettings = "settings"
 
-// command names no folder of this machine, and says so if the program is
-// missing: `godpowers hook` itself never fails.
+// command names no folder of this machine. `godpowers hook` itself never
+// fails, so a failure means that the program is missing or broken. The start
+// of a session explains that, and the other events give the status that hosts
+// report as a failed hook. (Claude Code quotes a command that blocks to the
+// model, which would take such an explanation for news.)
 func (e event) command(origin string) string {
-	const missing = `{"systemMessage":"The godpowers program is missing, so no work is being verified. Install it, or remove its hooks."}`
-	return fmt.Sprintf(`PATH="$HOME/%s:$PATH" godpowers hook %s --from=%s || echo '%s'`, binaryDir, e.arg, origin, missing)
+	otherwise := "exit 1"
+	if e.name == "SessionStart" {
+		otherwise = `echo '{"systemMessage":"The godpowers program is missing, so no work is being verified. Install it, or remove its hooks."}'`
+	}
+	return fmt.Sprintf(`PATH="$HOME/%s:$PATH" godpowers hook %s --from=%s || %s`, binaryDir, e.arg, origin, otherwise)
 }
 
 // group returns what to register with a host.
@@ -80,5 +83,5 @@ func (e event) nodes(command string) bool {
 // calledBy reports whether command, whoever wrote it, seems to run this hook.
 func (e event) calledBy(command string) bool {
 	before, _, found := strings.Cut(command, " hook "+e.arg)
-	return found && mentionsGodpowers(before)
+	return found && mentionsGodpowers(before[strings.LastIndexAny(before, ` /\`)+1:])
 }

@@ -267,11 +267,14 @@ func remove(path string, parents int) error {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for range parents {
-		path = filepath.Dir(path)
-		if info, err := os.Lstat(path); err != nil || !info.IsDir() || os.Remove(path) != nil {
-			break
-		}
+	for dir := filepath.Dir(path); parents > 0 && removeEmpty(dir); dir = filepath.Dir(dir) {
+		parents--
 	}
 	return nil
+}
+
+// removeEmpty removes an empty folder, but no link to one.
+func removeEmpty(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && info.IsDir() && os.Remove(dir) == nil
 }

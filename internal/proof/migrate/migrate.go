@@ -141,6 +141,7 @@ func (c *Conversion) archive(root string) error {
 		for _, name := range moved {
 			err = errors.Join(err, os.Rename(filepath.Join(c.ArchiveDir, name), filepath.Join(folder, name)))
 		}
+		os.Remove(c.ArchiveDir) // only if it is empty again
 	}
 	return err
 }
