@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -141,11 +142,17 @@ func (p *Process) explainWrite(path string) string {
 	return ""
 }
 
+// pathWords matches a quoted name, an absolute path up to a colon, or a word.
+var pathWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`['"‘\x60]([^'"’\x60]+)['"’\x60]|(/[^:'"]+): |([^\s:,()]+)`)
+})
+
 // pathsIn returns the words of a message as paths, but for the program's own name.
 func (p *Process) pathsIn(line string) []string {
 	var paths []string
-	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`‘’:,()", r) })
-	for _, word := range words[min(1, len(words)):min(64, len(words))] {
+	words := pathWords().FindAllStringSubmatch(line, 64)
+	for _, groups := range words[min(1, len(words)):] {
+		word := cmp.Or(groups[1:]...)
 		if path, err := files.Resolve(p.spec.Dir, word); err == nil && (strings.Contains(word, "/") || exists(path)) {
 			paths = append(paths, path)
 		}

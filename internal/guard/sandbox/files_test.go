@@ -35,9 +35,9 @@ func TestWrites(t *testing.T) {
 	if got := b.read("~/notes/keep.txt"); got != "mine" {
 		t.Errorf("the file outside now holds %q", got)
 	}
-	b.run(`echo x >~/notes/new && echo y >~/out/log.txt`, Options{Write: []string{"~/notes", "~/out/log.txt"}}).ok()
+	b.run(`echo x >~/notes/new && echo y >~/out/log.txt`, Options{Write: []string{"~/notes", "~/out/log.txt", "~/unused"}}).ok()
 	b.run(`echo z >~/notes/new`).fails()
-	if b.read("~/notes/new")+b.read("~/out/log.txt") != "x\ny\n" {
+	if b.read("~/notes/new")+b.read("~/out/log.txt") != "x\ny\n" || exists(b.path("~/unused")) {
 		t.Error("the allowed writes did not arrive")
 	}
 }

@@ -24,8 +24,8 @@ func (p *Process) prepareGit(env *environment) error {
 		env.configureGit("commit.gpgSign", "false")
 		env.configureGit("tag.gpgSign", "false")
 	}
-	if p.hub == nil {
-		return nil
+	if p.s.gate != nil {
+		return nil // nothing in the workspace is masked
 	}
 	masked := map[string][]string{}
 	for _, path := range p.layout.hidden {
@@ -55,7 +55,9 @@ func (p *Process) overlookMasks(env *environment, repo tamper.Repo, names []stri
 	users := func(key, name string) string {
 		path := cmp.Or(files.ExpandHome(p.s.cfg.Home, repo.Get(key)), filepath.Join(usual, name))
 		// It is read with the user's rights, and the copy is shown to the command.
-		if path, err := files.Resolve(repo.Top, path); err == nil && !within(p.layout.hidden, path) {
+		// So it must not lead to a protected file, nor into /proc, whose files have no size.
+		path, _ = files.Resolve(repo.Top, path)
+		if info, err := os.Lstat(path); err == nil && info.Size() > 0 && !within(p.layout.hidden, path) {
 			data, _ := os.ReadFile(path)
 			return string(data) + "\n"
 		}

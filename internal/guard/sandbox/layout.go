@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"godspeed/internal/base/files"
 	"godspeed/internal/guard/sandbox/jail"
@@ -20,6 +22,8 @@ type layout struct {
 	read, write []string
 	// hidden is masked, and sealed is read-only within a writable folder.
 	hidden, sealed []string
+	// made did not exist until the user let the command write to it.
+	made []string
 }
 
 func (s *Sandbox) newLayout(opts Options, caches []jail.Rule, repos []tamper.Repo, guarded []string) *layout {
@@ -121,8 +125,9 @@ func (l *layout) exposed(path string) bool {
 // seal makes paths read-only. A link cannot be, so a Watch looks after it.
 func (l *layout) seal(paths ...string) {
 	for _, path := range paths {
-		// Without mounts, only what is outside every writable folder stays read-only.
-		if l.gate == nil && exists(path) && resolved(path) == path && !l.lifted(path) && !within(l.hidden, path) {
+		// Nor can a folder with a writable name in it, or anything under Landlock alone.
+		partly := slices.ContainsFunc(l.write, func(name string) bool { return files.Within(path, name) })
+		if l.gate == nil && exists(path) && resolved(path) == path && !partly && !l.lifted(path) && !within(l.hidden, path) {
 			l.sealed = append(l.sealed, path)
 			l.add(jail.Read, path)
 		}
@@ -153,18 +158,34 @@ func (l *layout) waysOut() {
 		}
 	}
 	for _, path := range l.write {
-		if within(l.cfg.Workspace, path) && !within(l.hidden, path) && !within(l.sealed, path) {
+		if within(l.cfg.Workspace, path) && !within(l.hidden, path) {
 			continue
 		}
-		// Only what exists can be granted. A name with an extension is taken for a file.
-		if !exists(path) && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-			if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" {
-				_ = os.Mkdir(path, 0o777)
-			} else {
-				_ = os.WriteFile(path, nil, 0o666)
-			}
+		if !exists(path) && makePlace(path) == nil {
+			l.made = append(l.made, path)
 		}
 		l.add(jail.Write, path)
+	}
+}
+
+// makePlace creates path, since only what exists can be granted: a file if its
+// name has an extension, else a folder. Its date shows whether it was used.
+func makePlace(path string) error {
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) == "" {
+		err = errors.Join(err, os.Mkdir(path, 0o777))
+	} else {
+		err = errors.Join(err, os.WriteFile(path, nil, 0o666))
+	}
+	return errors.Join(err, os.Chtimes(path, time.Time{}, time.Unix(0, 0)))
+}
+
+// tidy removes the places that were made for the command and that it did not use.
+func (l *layout) tidy() {
+	for _, path := range l.made {
+		if info, err := os.Lstat(path); err == nil && info.ModTime().Unix() == 0 && (info.IsDir() || info.Size() == 0) {
+			_ = os.Remove(path)
+		}
 	}
 }
 

@@ -99,7 +99,7 @@ func rerunTests(t *testing.T, role string, attr *syscall.SysProcAttr) {
 	}
 	for line := range strings.Lines(string(out)) {
 		if !strings.HasPrefix(line, "=== ") && !strings.Contains(line, "--- PASS") {
-			t.Log(strings.TrimSuffix(line, "\n"))
+			fmt.Fprint(t.Output(), line)
 		}
 	}
 	must(t, err)

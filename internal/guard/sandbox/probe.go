@@ -152,7 +152,7 @@ func namespaceFix() string {
 }
 
 // hostProgram finds a program to run with the user's rights, or returns "". It
-// passes over the workspace, where a command could have put one.
+// passes over the folders where a command could have put one.
 func (s *Sandbox) hostProgram(name string) string {
 	candidates := []string{files.ExpandHome(s.cfg.Home, name)}
 	if !strings.Contains(name, "/") {
@@ -161,9 +161,10 @@ func (s *Sandbox) hostProgram(name string) string {
 			candidates = append(candidates, filepath.Join(dir, name))
 		}
 	}
+	writable := append([]string{s.site.scratch, s.site.state}, s.cfg.Workspace...)
 	for _, path := range candidates {
 		if _, err := exec.LookPath(path); err == nil && filepath.IsAbs(path) &&
-			!within(s.cfg.Workspace, resolved(path)) && !within(s.cfg.Workspace, resolved(filepath.Dir(path))) {
+			!within(writable, resolved(path)) && !within(writable, resolved(filepath.Dir(path))) {
 			return path
 		}
 	}

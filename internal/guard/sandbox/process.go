@@ -129,6 +129,7 @@ func (p *Process) confine(env *environment, c *jail.Command) error {
 	p.repos = s.tracker.Repos()
 	p.guarded = s.tracker.Guarded(p.repos)
 	p.layout = p.newLayout()
+	p.atEnd(p.layout.tidy)
 	*c = s.confine(*c, p.layout.plan)
 
 	env.unset(sessionVars)

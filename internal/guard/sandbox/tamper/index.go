@@ -38,7 +38,7 @@ func (t *Tracker) Skip(repo Repo, masked []string) (done func()) {
 
 // tracked lists the files at or below paths that git ls-files marks with tag.
 func (t *Tracker) tracked(repo Repo, paths []string, tag string) []string {
-	out, _ := t.git(repo.Top, nil, append([]string{"ls-files", "-v", "-z", "--"}, paths...)...)
+	out, _ := t.gitIn(repo, nil, append([]string{"ls-files", "-v", "-z", "--"}, paths...)...)
 	var names []string
 	for line := range strings.SplitSeq(string(out), "\x00") {
 		if name, ok := strings.CutPrefix(line, tag); ok {
@@ -52,6 +52,6 @@ func (t *Tracker) flag(repo Repo, flag string, names []string) bool {
 	if len(names) == 0 {
 		return true
 	}
-	_, err := t.git(repo.Top, []byte(strings.Join(names, "\x00")+"\x00"), "update-index", flag, "-z", "--stdin")
+	_, err := t.gitIn(repo, []byte(strings.Join(names, "\x00")+"\x00"), "update-index", flag, "-z", "--stdin")
 	return err == nil
 }

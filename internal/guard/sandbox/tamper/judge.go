@@ -110,7 +110,7 @@ func approvalOf(path string, c content) approval {
 // tips returns the commits that repo had when it was first asked, one a line.
 func (t *Tracker) tips(repo Repo) []byte {
 	if repo.state.tips == nil {
-		out, _ := t.git(repo.Top, nil, "rev-parse", "--revs-only", "--all", "HEAD")
+		out, _ := t.gitIn(repo, nil, "rev-parse", "--revs-only", "--all", "HEAD")
 		repo.state.tips = append([]byte{}, out...)
 	}
 	return repo.state.tips
@@ -130,11 +130,11 @@ func (w *Watch) fromHistory(path string, was, is content) bool {
 	name, _ := filepath.Rel(repo.Top, path)
 	tips := w.t.tips(repo)
 	found := func(revisions []byte, args ...string) bool {
-		out, _ := w.t.git(repo.Top, revisions, slices.Concat([]string{"log", "-1", "--format=%H", "--stdin"}, args, []string{"--", name})...)
+		out, _ := w.t.gitIn(repo, revisions, slices.Concat([]string{"log", "-1", "--format=%H", "--stdin"}, args, []string{"--", name})...)
 		return len(out) > 0
 	}
 	if !is.exists {
-		inHead, _ := w.t.git(repo.Top, nil, "ls-tree", "HEAD", "--", name)
+		inHead, _ := w.t.gitIn(repo, nil, "ls-tree", "HEAD", "--", name)
 		old := []byte{}
 		for tip := range strings.Lines(string(tips)) {
 			old = append(old, "^"+tip...)
@@ -144,6 +144,6 @@ func (w *Watch) fromHistory(path string, was, is content) bool {
 	if w.t.approved[approvalOf(path, is)] {
 		return true
 	}
-	id, err := w.t.git(repo.Top, []byte(is.data), "hash-object", "--stdin", "--path="+name)
+	id, err := w.t.gitIn(repo, []byte(is.data), "hash-object", "--stdin", "--path="+name)
 	return err == nil && len(tips) > 0 && found(tips, "-m", "--full-history", "--find-object="+strings.TrimSpace(string(id)))
 }

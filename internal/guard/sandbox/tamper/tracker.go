@@ -191,16 +191,24 @@ func (t *Tracker) Guarded(repos []Repo) []string {
 	})
 }
 
-// git runs git with the user's rights, so without the repository's own programs.
+// gitIn runs git in repo with the user's rights, so without the programs that
+// its settings name: a command may have edited them.
+func (t *Tracker) gitIn(repo Repo, stdin []byte, args ...string) ([]byte, error) {
+	options := []string{
+		"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showSignature=false",
+		"-c", "protocol.allow=never", "--literal-pathspecs", "--no-replace-objects",
+	}
+	for key := range repo.values {
+		if strings.HasPrefix(key, "filter.") {
+			options = append(options, "-c", key+"=")
+		}
+	}
+	return t.git(repo.Top, stdin, append(options, args...)...)
+}
+
 func (t *Tracker) git(dir string, stdin []byte, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
-	if args[0] != "config" {
-		args = append([]string{
-			"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showSignature=false",
-			"-c", "protocol.allow=never", "--literal-pathspecs", "--no-replace-objects",
-		}, args...)
-	}
 	cmd := exec.CommandContext(ctx, t.cfg.Git, args...)
 	cmd.Dir, cmd.Env = dir, t.cfg.Env
 	if stdin != nil {

@@ -43,9 +43,29 @@ func (t *Tracker) Begin(repos []Repo, guarded []string, exposed func(path string
 			t.tips(repo)
 		}
 	}
+	for other := range t.watches {
+		other.check()
+	}
 	w.accept()
+	for other := range t.watches {
+		w.inherit(other)
+	}
 	t.watches[w] = true
 	return w
+}
+
+// inherit takes other's word for the files that its command can change: what
+// is on disk just now may be that command's doing.
+func (w *Watch) inherit(other *Watch) {
+	maps.DeleteFunc(w.before, func(path string, e entry) bool {
+		inScope := e.role != guarded || slices.ContainsFunc(other.guarded, func(dir string) bool { return files.Within(dir, path) })
+		return inScope && other.exposed(path)
+	})
+	for path, e := range other.before {
+		if w.exposed(path) {
+			w.before[path] = e
+		}
+	}
 }
 
 // End undoes what the command should not have changed.
@@ -109,10 +129,18 @@ func (w *Watch) undo(now map[string]entry) (changed bool) {
 	// Children come first, so that a new folder is empty by its turn.
 	for _, path := range slices.Backward(slices.Sorted(maps.Keys(both))) {
 		e, was, is := both[path], w.before[path].content, read(path)
-		if was == is || e.owner != "" && !isDir(e.owner) {
+		if was == is {
 			continue
 		}
-		want := w.judge(path, e.role, was, is)
+		want := is
+		if e.owner == "" || isDir(e.owner) {
+			want = w.judge(path, e.role, was, is)
+		}
+		if e.content = want; want.exists {
+			w.before[path] = e
+		} else {
+			delete(w.before, path)
+		}
 		if want == is || is.mode.IsDir() && !want.exists && len(list(path)) > 0 {
 			continue
 		}
