@@ -8,7 +8,7 @@ import (
 func TestInit(t *testing.T) {
 	w := newWorld(t, saying("ok"))
 	has(t, w.godspeed(0, "init").stdout, "Created", "settings.yaml")
-	equal(t, "warnings", w.run().stderr, "")
+	lacks(t, w.run().stderr, "godspeed:")
 	w.settings("model: mine\n")
 	has(t, w.godspeed(0, "init").stdout, "exists")
 	w.wantFile("~/.godspeed/settings.yaml", "model: mine\n")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 
 	"godspeed/internal/guard"
 	"godspeed/internal/model"
@@ -16,10 +17,15 @@ const (
 	maxResult = 50_000
 	// maxParallel is how many reads run at once.
 	maxParallel = 16
+	// pollName is the tool that is meant to be called again and again.
+	pollName = "background_check"
 )
 
-// batch schedules the calls of one reply. Reads run side by side. Any other
-// call runs alone, after all before it, and no later call is judged until it ends.
+// attempt is what must come again for a call to be a repeat: for an error, only its text.
+type attempt struct{ tool, args, result string }
+
+// batch schedules the calls of one reply. Reads run side by side, and so do
+// sub-agents. Any other call runs alone, after all before it, and no later call is judged until it ends.
 type batch struct {
 	*Session
 	ctx     context.Context
@@ -38,7 +44,7 @@ func (s *Session) newBatch(ctx context.Context) *batch {
 
 func (s *Session) scope() *guard.Scope {
 	scope := &guard.Scope{
-		Tools: s.tools, Limit: s.resultLimit(),
+		Tools: s.tools, Limit: s.resultLimit(), ReadOnly: s.readOnly, Turn: s.turn,
 		Started: func(call guard.Summary) {
 			e := callEvent(EventToolStart, call)
 			e.Args = call.Args
@@ -48,7 +54,7 @@ func (s *Session) scope() *guard.Scope {
 			s.emit(Event{Type: EventToolOutput, CallID: call.ID, Text: text})
 		},
 	}
-	if turns := s.log.Turns; len(turns) > 0 {
+	if turns := s.log.Turns; s.parent == nil && len(turns) > 0 {
 		scope.Turn = turns[len(turns)-1].ID
 	}
 	return scope
@@ -68,10 +74,14 @@ func (b *batch) offer(call model.Call) {
 	if b.closed = b.closed || !cfg.ParallelToolCalls || b.started >= cfg.MaxSpeculativeCacheSize; b.closed {
 		return
 	}
-	ticket := b.guard.Judge(b.scope, call.ID, call.Name, call.Args)
+	ticket := b.judge(call)
 	if b.closed = !ticket.Parallel(); !b.closed {
 		b.start(ticket)
 	}
+}
+
+func (b *batch) judge(call model.Call) *guard.Ticket {
+	return b.guard.Judge(b.scope, path.Join(b.name, call.ID), call.Name, call.Args)
 }
 
 func (b *batch) start(ticket *guard.Ticket) {
@@ -100,13 +110,17 @@ func (b *batch) abandon() {
 // finish runs the calls that have not started, and hands over every outcome, in order.
 func (b *batch) finish(reply *model.Reply, take func(guard.Outcome)) {
 	defer b.cancel()
-	calls := reply.Message.Calls
+	calls, delegating := reply.Message.Calls, false
 	for i := b.started; i < len(calls); i++ {
-		ticket := b.guard.Judge(b.scope, calls[i].ID, calls[i].Name, calls[i].Args)
+		ticket := b.judge(calls[i])
+		if spawns := ticket.Tool == spawnName; spawns != delegating {
+			b.drain(take)
+			ticket, delegating = b.judge(calls[i]), spawns
+		}
 		if reply.Truncated && i == len(calls)-1 {
 			ticket.Refuse(errors.New(cutCall))
 		}
-		alone := !ticket.Parallel() || !b.opts.Settings.ParallelToolCalls
+		alone := !ticket.Parallel() && !delegating || !b.opts.Settings.ParallelToolCalls
 		if alone || len(b.running) >= maxParallel {
 			b.drain(take)
 		}
@@ -136,7 +150,7 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 			found = append(found, t.instructions.Touch(path)...)
 		}
 	})
-	if err := errors.Join(failure, t.instruct(found), context.Cause(ctx)); err != nil {
+	if err := errors.Join(failure, t.payUp(), t.instruct(found), context.Cause(ctx)); err != nil {
 		return err
 	}
 	switch {
@@ -148,19 +162,24 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 	return nil
 }
 
-// count tallies an outcome, and reports whether the model is stuck on one error.
+// count tallies an outcome, and reports whether the model is stuck on one
+// error, or on one call whose result stays the same.
 func (t *turn) count(out guard.Outcome) (stuck bool) {
-	t.edits.add(out.Changed)
+	t.noteChanges(out)
 	if !out.Denied {
 		t.out.Calls = append(t.out.Calls, CallResult{out.Summary.Tool, out.Result.IsError})
 	}
 	if t.malformed++; !out.Malformed {
 		t.malformed = 0
 	}
-	if !out.Result.IsError || out.Result.Text != t.lastError {
-		t.lastError, t.repeats = out.Result.Text, 0
+	now := attempt{result: out.Result.Text}
+	if !out.Result.IsError {
+		now.tool, now.args = out.Summary.Tool, string(out.Summary.Args)
 	}
-	if out.Result.IsError {
+	if now != t.last {
+		t.last, t.repeats = now, 0
+	}
+	if now.tool != pollName {
 		t.repeats++
 	}
 	return t.repeats > 0 && t.repeats%t.opts.Settings.StuckLoopThreshold == 0

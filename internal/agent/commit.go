@@ -55,7 +55,7 @@ func (e *edits) add(changed []string) {
 // commitDue reports whether a turn that the model ended by itself may end in a
 // commit. Every reason not to commit a turn belongs here.
 func (t *turn) commitDue() bool {
-	return t.AutoCommit().On && t.edits.fresh
+	return t.AutoCommit().On && t.edits.fresh && !t.out.Verdict.Refuses()
 }
 
 // commit commits the agent's changes, if enough have built up. A commit that

@@ -20,6 +20,7 @@ const (
 	EventToolStart  EventType = "tool_start"  // a call was allowed and runs
 	EventToolOutput EventType = "tool_output" // a piece of a command's output
 	EventToolEnd    EventType = "tool_end"    // a call ended, was denied or was invalid
+	EventRefused    EventType = "refused"     // the model said that it was done, and is sent back
 	EventSteered    EventType = "steered"     // the model has been given what the user typed
 	EventPaused     EventType = "paused"
 	EventNotice     EventType = "notice"
@@ -31,6 +32,7 @@ type Event struct {
 	Type EventType `json:"type"`
 	Text string    `json:"text,omitempty"`
 
+	Agent   string          `json:"agent,omitempty"` // the sub-agent that it is about
 	CallID  string          `json:"call_id,omitempty"`
 	Tool    string          `json:"tool,omitempty"`
 	Subject string          `json:"subject,omitempty"`

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
+	"godspeed/internal/agent/done"
 	"godspeed/internal/guard/audit"
-	"godspeed/internal/model"
 	"godspeed/internal/store/transcript"
 )
 
@@ -17,13 +16,14 @@ const maxMalformed = 4
 // turn is the state of one run of the loop.
 type turn struct {
 	*Session
-	out Outcome
+	out  Outcome
+	gate *done.Gate // nil for a sub-agent, whose work is checked with its parent's
 
-	malformed int    // invalid calls in a row
-	lastError string // the last result, if it was an error
-	repeats   int    // how often in a row it came
-	nudged    bool   // an empty reply has been pointed out
-	continues bool   // the last reply was cut, so that the next one adds to it
+	malformed int     // invalid calls in a row
+	last      attempt // the last call
+	repeats   int     // how often in a row it came
+	nudged    bool    // an empty reply has been pointed out
+	continues bool    // the last reply was cut, so that the next one adds to it
 }
 
 // loop asks the model and runs its calls until it stops or a limit is reached.
@@ -41,28 +41,22 @@ func (t *turn) loop(ctx context.Context) error {
 		}
 		t.out.Iterations++
 		if len(reply.Message.Calls) > 0 {
-			err = t.runCalls(ctx, reply, calls)
-		} else if objection := t.objection(reply); objection != "" {
-			err = t.say(transcript.Program, objection)
-		} else if !t.steered() {
+			if err := t.runCalls(ctx, reply, calls); err != nil {
+				return err
+			}
+			continue
+		}
+		switch objection, err := t.objection(ctx, reply); {
+		case err != nil:
+			return err
+		case objection != "":
+			if err := t.say(transcript.Program, objection); err != nil {
+				return err
+			}
+		case !t.steered():
 			return nil
 		}
-		if err != nil {
-			return err
-		}
 	}
-}
-
-// objection says why a reply without calls does not end the turn, if it does not.
-func (t *turn) objection(reply *model.Reply) string {
-	switch {
-	case reply.Truncated:
-		return noteTruncated
-	case strings.TrimSpace(reply.Message.Text) == "" && !t.nudged:
-		t.nudged = true
-		return noteEmpty
-	}
-	return ""
 }
 
 // stopError ends a turn for a named reason.
@@ -101,6 +95,9 @@ func (t *turn) end(ctx context.Context, err error) Outcome {
 		t.out.Reason = named.reason
 	default:
 		t.out.Reason = ToolError
+	}
+	if t.parent == nil {
+		t.out.Verdict = t.checker.Pending(t.out.Verdict)
 	}
 	message := t.guard.Secrets.Redact(err.Error())
 	t.out.Err = errors.New(message)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"godspeed/internal/agent/done"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
@@ -31,6 +32,7 @@ type Options struct {
 	Resume string
 	// KeepModel prefers the resumed session's model to the one in the settings.
 	KeepModel bool
+	Verify    done.Options
 	// AuditDir overrides the folder of audit logs.
 	AuditDir string
 	// Start says, for the record, how the session was started.
@@ -47,10 +49,15 @@ type Options struct {
 // RewindOnly is the Start.Mode of a session that is opened to be rewound, and gets no prompt.
 const RewindOnly = "rewind"
 
-// NewTools returns the built-in tools.
-func NewTools(cfg *settings.Config, seen *file.Tracker, jobs *command.Jobs) (*tool.Set, error) {
+// Tools returns the tools that a session would have, to be judged and not run.
+func Tools(opts Options, g *guard.Guard) (*tool.Set, error) {
+	return (&Session{opts: opts, guard: g}).newTools()
+}
+
+func (s *Session) newTools() (*tool.Set, error) {
+	cfg, seen, jobs := s.opts.Settings, s.seen, s.jobs
 	core := []string{"file_read", "file_edit", "file_write", "shell", "grep_search", "glob_search"}
-	set, err := tool.NewSet([]tool.Tool{
+	tools := []tool.Tool{
 		file.Read(seen),
 		file.Edit(seen),
 		file.Write(seen),
@@ -59,7 +66,13 @@ func NewTools(cfg *settings.Config, seen *file.Tracker, jobs *command.Jobs) (*to
 		search.Glob(cfg.Context.Exclude),
 		command.BackgroundCheck(jobs),
 		web.Fetch(),
-	}, append(core, cfg.Tools.Core...))
+		s.spawnTool(),
+	}
+	if s.parent == nil { // verdicts are for the agent that answers to the user
+		tools = append(tools, s.godpowersTool())
+		core = append(core, cfg.Tools.Core...)
+	}
+	set, err := tool.NewSet(tools, core)
 	if err != nil {
 		return nil, fmt.Errorf("tools.core: %w", err)
 	}
@@ -75,11 +88,11 @@ func AuditDir(cfg *settings.Config, override string) string {
 func Open(opts Options) (_ *Session, err error) {
 	cfg := opts.Settings
 	s := &Session{
-		opts: opts, seen: file.NewTracker(), jobs: command.NewJobs(),
+		opts: opts, opened: time.Now(), thinking: cfg.ThinkingBudget, seen: file.NewTracker(), jobs: command.NewJobs(),
 		budget: model.NewBudget(cfg.MaxCostUSD), maxIterations: cfg.MaxIterations,
 		autoCommit: AutoCommit{cfg.AutoCommit, cfg.AutoCommitThreshold},
 	}
-	if s.tools, err = NewTools(cfg, s.seen, s.jobs); err != nil {
+	if s.tools, err = s.newTools(); err != nil {
 		return nil, err
 	}
 	store := transcript.Store(cfg.GlobalDir)
@@ -132,6 +145,7 @@ func (s *Session) start() error {
 		return err
 	}
 	s.budget.Add(s.log.Usage, s.log.Cost)
+	s.checker = s.newChecker()
 	s.afresh()
 	return nil
 }

@@ -25,7 +25,7 @@ func (s *Session) Shell(ctx context.Context, line string) error {
 	id, args := shellCall(line)
 	out := s.guard.JudgeOwn(s.scope(), id, "shell", args).Run(ctx)
 	s.emitOutcome(out)
-	if err := errors.Join(out.Fatal, s.fixPrefix()); err != nil {
+	if err := errors.Join(out.Fatal, s.fixPrefix(ctx)); err != nil {
 		return err
 	}
 	return s.say(transcript.Program, fmt.Sprintf(noteOwn, line, strings.TrimSuffix(out.Result.Text, "\n")))

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	_ "embed"
 	"fmt"
 	"runtime"
@@ -18,7 +19,7 @@ var systemPrompt string
 
 // What the program tells the model in the course of a turn.
 const (
-	noteStuck     = "The same error came back %d times in a row. Do not repeat that call. Work out why it fails, then take a different approach."
+	noteStuck     = "The same result came back %d times in a row. Do not repeat that call. Work out what the task still needs, then take a different approach."
 	noteTruncated = "Your reply hit the output limit. Go on from where it stopped."
 	noteEmpty     = "Your reply was empty. Call a tool to go on, or say what you did."
 	notePlanOn    = "Plan mode is on: read and search only. Reply with a plan, and change nothing."
@@ -28,16 +29,16 @@ const (
 
 // fixPrefix stores the system prompt and the tools, unless the session has them
 // already: they never change, so that every request extends the one before.
-func (s *Session) fixPrefix() error {
+func (s *Session) fixPrefix(ctx context.Context) error {
 	if s.log.Prefix.Tools != nil {
 		return nil
 	}
-	prefix := transcript.Prefix{System: fmt.Sprintf("%s\nProject folder: %s (paths are relative to it)\nSystem: %s\nDate: %s\n",
-		systemPrompt, s.guard.Dir(), runtime.GOOS, time.Now().Format(time.DateOnly))}
+	prefix := transcript.Prefix{System: fmt.Sprintf("%s\nYou are in the project folder: write paths relative to it.\nSystem: %s\nDate: %s\n",
+		systemPrompt+s.role, runtime.GOOS, time.Now().Format(time.DateOnly))}
 	if more := s.guard.Workspace()[1:]; len(more) > 0 {
 		prefix.System += "Also in the workspace: " + strings.Join(more, ", ") + "\n"
 	}
-	prefix.System += s.unheard(s.instructions.Initial())
+	prefix.System += s.projectBrief(ctx) + s.unheard(s.instructions.Initial())
 	for _, spec := range s.tools.Offered() {
 		prefix.Tools = append(prefix.Tools, model.ToolSpec{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
 	}
@@ -57,12 +58,17 @@ func (s *Session) unheard(files []instructions.File) string {
 	var b strings.Builder
 	for _, f := range files {
 		section := s.guard.Secrets.Redact(fmt.Sprintf("# Project instructions from %s\n\n%s", s.guard.Show(f.Path), f.Text))
-		holds := func(e transcript.Entry) bool { return e.Role == model.User && strings.Contains(e.Text, section) }
-		if !strings.Contains(s.log.Prefix.System, section) && !slices.ContainsFunc(s.log.History, holds) {
+		if !s.holds(section) {
 			fmt.Fprintf(&b, "\n%s\n", section)
 		}
 	}
 	return b.String()
+}
+
+// holds reports whether the model has been given some text.
+func (s *Session) holds(text string) bool {
+	return strings.Contains(s.log.Prefix.System, text) ||
+		slices.ContainsFunc(s.log.History, func(e transcript.Entry) bool { return e.Role == model.User && strings.Contains(e.Text, text) })
 }
 
 // announcePlan tells the model of plan mode, if it believes otherwise.

@@ -38,7 +38,7 @@ func (t *turn) nextReply(ctx context.Context) (*model.Reply, *batch, error) {
 func (s *Session) request() *model.Request {
 	return &model.Request{
 		System: s.log.Prefix.System, Tools: s.log.Prefix.Tools, Messages: s.log.Messages(),
-		ThinkingBudget: s.opts.Settings.ThinkingBudget,
+		ThinkingBudget: s.thinking,
 	}
 }
 

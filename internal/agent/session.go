@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"godspeed/internal/agent/done"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
@@ -23,7 +25,11 @@ import (
 // Session is one conversation in one project. The methods in control.go may be
 // called at any time. All others need the session idle, one call at a time.
 type Session struct {
+	lineage
 	opts         Options
+	opened       time.Time
+	checker      *done.Checker
+	thinking     int // the budget for reasoning, in tokens
 	log          *transcript.Transcript
 	guard        *guard.Guard
 	model        model.Model
@@ -44,6 +50,8 @@ type Session struct {
 	resumed       chan struct{} // not nil while paused
 	maxIterations int
 	autoCommit    AutoCommit
+	children      int
+	owed          []spend
 }
 
 // Input is what the user says.
@@ -76,6 +84,9 @@ type Outcome struct {
 	Response   string
 	Iterations int
 	Calls      []CallResult // denied calls are left out
+	// Verdict is the program's word on the work, and Objections how often it sent the model back.
+	Verdict    done.Verdict
+	Objections int
 }
 
 // CallResult is a call that was made.
@@ -90,6 +101,14 @@ func (s *Session) Prompt(ctx context.Context, input Input) Outcome {
 	return s.drive(ctx, func() error {
 		if err := s.hear(transcript.Prompt, input); err != nil {
 			return err
+		}
+		if command := s.commandText(input.Text); command != "" {
+			if err := s.say(transcript.Rules, command); err != nil {
+				return err
+			}
+		}
+		if s.parent != nil {
+			return nil // its task is on record as its parent's call
 		}
 		return s.guard.Record(audit.Prompt{Turn: len(s.log.Turns), Text: s.loggable(input.Text)})
 	})
@@ -106,12 +125,18 @@ func (s *Session) Continue(ctx context.Context) Outcome {
 // drive readies the conversation, lets open add to it, and runs the loop.
 func (s *Session) drive(ctx context.Context, open func() error) Outcome {
 	t := &turn{Session: s}
-	err := s.ready()
+	if s.parent == nil {
+		t.gate = s.checker.Gate()
+	}
+	err := s.ready(ctx)
 	if err == nil {
 		err = open()
 	}
 	if err == nil {
 		err = t.loop(ctx)
+	}
+	if err == nil && s.parent == nil {
+		err = s.settle(t.out.Verdict)
 	}
 	if err == nil {
 		err = t.commit(ctx)
@@ -120,7 +145,7 @@ func (s *Session) drive(ctx context.Context, open func() error) Outcome {
 }
 
 // ready brings a new or resumed conversation up to date, by appending only.
-func (s *Session) ready() error {
+func (s *Session) ready(ctx context.Context) error {
 	if s.model == nil {
 		return stop(LLMError, errors.New("no model is set"))
 	}
@@ -130,7 +155,7 @@ func (s *Session) ready() error {
 			return err
 		}
 	}
-	if err := s.fixPrefix(); err != nil {
+	if err := s.fixPrefix(ctx); err != nil {
 		return err
 	}
 	return s.instruct(s.instructions.Initial())

@@ -24,6 +24,12 @@ type Question struct {
 	Reads bool
 }
 
+// Questions about no tool have one of these as their Tool.
+const (
+	AboutCheck     = "check"    // is Subject the project's check?
+	AboutWeakening = "weakened" // were the changes to tests in Subject meant?
+)
+
 // Answer is the reply to a Question.
 type Answer struct {
 	Yes bool
@@ -48,7 +54,7 @@ func (t *Ticket) consent(ctx context.Context, diffs []Diff) Answer {
 	}
 	g.asking.Lock()
 	defer g.asking.Unlock()
-	if d.Verdict == policy.Allow && (g.allEdits || len(diffs) == 0) {
+	if (d.Verdict == policy.Allow || d.Edits && t.action.Plan != nil) && (g.allEdits || len(diffs) == 0) {
 		return Answer{Yes: true, By: "session", Reason: d.Reason}
 	}
 	return g.ask(ctx, Question{Tool: t.Tool, Subject: t.Subject, Decision: d, Diffs: diffs, Reads: t.onlyReads()})
@@ -58,6 +64,24 @@ func (t *Ticket) onlyReads() bool {
 	e := t.action.Effects
 	widens := e.Command != "" && len(e.Reads)+len(e.Writes)+len(e.Env) > 0
 	return t.Decision.ReadOnly && !t.Decision.Outside && len(e.Hosts) == 0 && !widens
+}
+
+// Confirm puts a question that is about no call, and records the answer.
+func (g *Guard) Confirm(ctx context.Context, q Question) bool {
+	g.asking.Lock()
+	defer g.asking.Unlock()
+	q.Subject = g.Secrets.Redact(q.Subject)
+	return g.recordAnswer(q.Tool, q.Subject, g.ask(ctx, q))
+}
+
+// recordAnswer records an answer that is about no call, and reports whether it is a yes that is on record.
+func (g *Guard) recordAnswer(about, subject string, answer Answer) bool {
+	verdict, outcome := policy.Allow, audit.Success
+	if !answer.Yes {
+		verdict, outcome = policy.Deny, audit.Denied
+	}
+	record := audit.Decision{Tool: about, Subject: subject, Verdict: string(verdict), Reason: g.Secrets.Redact(answer.Reason), By: answer.By}
+	return g.record(record, outcome) == nil && answer.Yes
 }
 
 // ask puts a question and acts on the answer. The caller holds g.asking.
@@ -116,15 +140,10 @@ func (g *Guard) allowNeed(ctx context.Context, need sandbox.Need) bool {
 	if d.Verdict == policy.Ask {
 		answer = g.ask(ctx, Question{Tool: name, Subject: subject, Decision: d})
 	}
-	verdict, outcome := policy.Allow, audit.Success
 	if !answer.Yes {
-		verdict, outcome = policy.Deny, audit.Denied
 		g.cfg.Notice("Denied: " + g.Secrets.Redact(answer.Reason))
 	}
-	err := g.record(audit.Decision{
-		Tool: name, Subject: subject, Verdict: string(verdict), Reason: g.Secrets.Redact(answer.Reason), By: answer.By,
-	}, outcome)
-	g.answered[need] = answer.Yes && err == nil
+	g.answered[need] = g.recordAnswer(name, subject, answer)
 	return g.answered[need]
 }
 

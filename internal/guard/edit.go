@@ -39,15 +39,19 @@ func (g *Guard) diffs(edits []tool.Edit) []Diff {
 
 // write makes edits, provided that every file is as it was when they were
 // planned, and returns the names of those it changed.
-func (g *Guard) write(turn string, edits []tool.Edit) (changed []string, err error) {
+func (g *Guard) write(ctx context.Context, turn string, edits []tool.Edit) (changed []string, err error) {
+	if len(edits) == 0 {
+		return nil, nil
+	}
+	if err := g.Journal.Mark(ctx, turn); err != nil {
+		return nil, fmt.Errorf("nothing was written, because the workspace could not be saved first: %w", err)
+	}
 	for _, e := range edits {
 		if err := g.unchanged(e); err != nil {
 			return nil, err
 		}
 	}
-	if len(edits) > 0 {
-		defer g.Sandbox.Permit()()
-	}
+	defer g.Sandbox.Permit()()
 	for _, e := range edits {
 		if err := g.Journal.Edit(turn, e.Path, e.Before, e.After, e.Creates); err != nil {
 			return changed, fmt.Errorf("%s was not written, because its content could not be saved first: %w", g.Show(e.Path), err)

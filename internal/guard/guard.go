@@ -19,6 +19,7 @@ import (
 	"godspeed/internal/guard/policy"
 	"godspeed/internal/guard/sandbox"
 	"godspeed/internal/guard/snapshot"
+	"godspeed/internal/proof"
 	"godspeed/internal/store/key"
 	"godspeed/internal/store/settings"
 )
@@ -49,6 +50,7 @@ type Guard struct {
 	workspace []string
 	spillDir  string
 	finder    atomic.Pointer[secret.Finder]
+	project   atomic.Pointer[proof.Project]
 	log       *audit.Log // nil when auditing is off
 
 	asking   sync.Mutex // held during a question; guards the two fields below
@@ -84,10 +86,13 @@ func New(cfg Config) (*Guard, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := g.FindProject(); err != nil {
+		return nil, err
+	}
 	g.Rescan()
 	g.Sandbox = sandbox.New(sandbox.Config{
 		Mode: s.Sandbox.Mode, Workspace: g.workspace, Home: g.home, StateDir: state, Environ: s.Environ,
-		Hidden: g.hidden, SecretVar: secret.SecretVar, Guarded: policy.ConfigNames(),
+		Hidden: g.hidden, SecretVar: secret.SecretVar, Guarded: append(policy.ConfigNames(), g.evidenceNames()...),
 		Allow: g.allowNeed, Notice: cfg.Notice,
 	})
 	g.Snapshots = snapshot.Open(filepath.Join(state, "snapshots"), g.workspace)
@@ -161,6 +166,9 @@ func (g *Guard) Learn() { g.finder.Load().Teach(g.Secrets) }
 func (g *Guard) hidden() []string { return g.finder.Load().Find() }
 
 func (g *Guard) protected(path string) bool { return secret.Protected(g.home, path) }
+
+// Notice tells the user something that needs no answer.
+func (g *Guard) Notice(text string) { g.cfg.Notice(text) }
 
 // Record appends an event to the audit log.
 func (g *Guard) Record(detail audit.Detail) error { return g.record(detail, audit.Success) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"godspeed/internal/base/files"
@@ -81,6 +82,10 @@ func (h *host) Start(out *os.File) (proc.Process, error) {
 	}
 	h.secrets() // before the command can remove what it prints
 	spec := proc.Spec{Argv: proc.Shell(effects.Command), Dir: h.Dir(), Stdout: out, Stderr: out}
+	if t.copy != "" {
+		spec.Dir = t.copy + strings.TrimPrefix(h.Dir(), g.workspace[0])
+		options.Write = append(options.Write, t.copy)
+	}
 	// Python trusts cached bytecode by its source's size and second, so it would miss a quick edit.
 	spec.Env = []string{"PYTHONDONTWRITEBYTECODE=1"}
 	process, err := g.Sandbox.Start(h.ctx, spec, options)

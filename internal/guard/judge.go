@@ -20,6 +20,8 @@ type Scope struct {
 	Turn string
 	// Limit is the most bytes of a result that the model gets.
 	Limit int
+	// ReadOnly denies whatever may change something.
+	ReadOnly bool
 	// Started and Progress tell of a call that runs. They may be called concurrently.
 	Started  func(Summary)
 	Progress func(call Summary, text string)
@@ -46,6 +48,7 @@ type Ticket struct {
 	err       error // why there is nothing to run
 	malformed bool
 	own       bool
+	copy      string // where the command runs, if not in the workspace
 }
 
 // Judge validates, prepares and decides a call. It changes nothing.
@@ -56,9 +59,24 @@ func (g *Guard) Judge(scope *Scope, id, name, args string) *Ticket {
 		t.Args, t.err, t.malformed = g.loggable(args), err, true
 		return t
 	}
+	return t.judge(call)
+}
+
+// JudgeTool is Judge for a tool that the program calls itself, with no arguments.
+func (g *Guard) JudgeTool(scope *Scope, id string, called tool.Tool) *Ticket {
+	t := &Ticket{guard: g, scope: scope, Summary: Summary{ID: id}}
+	return t.judge(tool.Call{Tool: called, Args: json.RawMessage("{}")})
+}
+
+func (t *Ticket) judge(call tool.Call) *Ticket {
+	g := t.guard
 	t.Tool, t.Args, t.ignored = call.Tool.Spec().Name, g.loggable(string(call.Args)), call.Ignored
-	if t.action, t.Decision, t.err = g.decide(call.Tool, call.Args); t.err == nil {
-		t.Subject = g.Secrets.Redact(t.action.Subject)
+	if t.action, t.Decision, t.err = g.decide(call.Tool, call.Args); t.err != nil {
+		return t
+	}
+	t.Subject = g.Secrets.Redact(t.action.Subject)
+	if t.scope.ReadOnly && !t.Decision.ReadOnly {
+		t.Decision = policy.Decision{Verdict: policy.Deny, Reason: "this agent may only read, and the call may change something"}
 	}
 	return t
 }

@@ -46,6 +46,7 @@ func (t *Ticket) Run(ctx context.Context) Outcome {
 			return t.finish(ctx, out, err)
 		}
 	}
+	t.guardEvidence(ctx, edits)
 	diffs := t.guard.diffs(edits)
 	answer := t.consent(ctx, diffs)
 	if out.Fatal = t.recordIntent(answer); out.Fatal != nil {
@@ -97,18 +98,19 @@ func (t *Ticket) recordIntent(answer Answer) error {
 // between snapshots if it may write.
 func (t *Ticket) perform(ctx context.Context, h *host, edits []tool.Edit) (result tool.Result, changed []string, err error) {
 	g := t.guard
-	commandWrites := t.action.Effects.Command != "" && !t.Decision.ReadOnly && !t.own
-	if commandWrites || len(edits) > 0 {
+	effects := t.action.Effects
+	runWrites := !t.own && !t.Decision.ReadOnly && (effects.Command != "" || t.action.Plan == nil && len(effects.Writes) > 0)
+	if runWrites || len(edits) > 0 {
 		unlock, err := g.Snapshots.Lock(ctx)
 		if err != nil {
 			return result, nil, fmt.Errorf("cannot lock the workspace: %w", err)
 		}
 		defer unlock()
 	}
-	if changed, err = g.write(t.scope.Turn, edits); err != nil || t.action.Run == nil {
+	if changed, err = g.write(ctx, t.scope.Turn, edits); err != nil || t.action.Run == nil {
 		return result, changed, err
 	}
-	if !commandWrites {
+	if !runWrites {
 		result, err = t.retry(ctx, h)
 		return result, changed, err
 	}

@@ -30,7 +30,7 @@ type Spec struct {
 	Tier        Tier
 	Description string
 	Schema      json.RawMessage // JSON Schema of the arguments, compact
-	Examples    []string        // argument objects, shown on request and after a bad call
+	Examples    []string        // argument objects, shown on request
 }
 
 // Tool is something that the model can call.
@@ -128,6 +128,8 @@ type Result struct {
 	IsError bool
 	// Exit is a command's exit status.
 	Exit *int
+	// TimedOut says that the command was ended at its time limit.
+	TimedOut bool
 	// Seen maps each file whose content the model now knows to the hash of that
 	// content. It is stored, so that a resumed session still notices changes.
 	Seen map[string]string

@@ -31,12 +31,12 @@ func Printable(s string) string {
 	}, ansi.Strip(s))
 }
 
-// Visible is like Printable but spells out what Printable removes. It is for
-// text that the user must judge, such as a command that awaits consent.
+// Visible is like Printable but spells out what Printable removes, and
+// characters of no width. It is for text that the user must judge, such as a command that awaits consent.
 func Visible(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if isControl(r) {
+		if isControl(r) || unicode.Is(unicode.Cf, r) {
 			fmt.Fprintf(&b, "<U+%04X>", r)
 		} else {
 			b.WriteRune(r)

@@ -9,8 +9,6 @@ import (
 	"godspeed/internal/agent"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/policy"
-	"godspeed/internal/tool/command"
-	"godspeed/internal/tool/file"
 )
 
 func permissionsCommand() *cobra.Command {
@@ -52,7 +50,7 @@ func explainCall(p *project, call string, plan bool) error {
 	}
 	defer g.Close()
 	g.Policy.SetPlan(plan)
-	tools, err := agent.NewTools(opts.Settings, file.NewTracker(), command.NewJobs())
+	tools, err := agent.Tools(opts, g)
 	if err != nil {
 		return invalid(err)
 	}

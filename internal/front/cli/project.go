@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
 	"godspeed/internal/base/files"
 	"godspeed/internal/guard/policy"
 	"godspeed/internal/store/settings"
@@ -25,6 +26,7 @@ type project struct {
 	trust                bool
 	resume               string
 	last                 bool
+	verify               done.Options
 }
 
 func (p *project) dirFlag(cmd *cobra.Command) {
@@ -51,7 +53,11 @@ func (p *project) sessionFlags(cmd *cobra.Command, defaultMode policy.Mode) {
 	flags.StringVarP(&p.model, "model", "m", "", "the model's `name`, such as ollama/qwen3:4b (default: one that is at hand)")
 	flags.BoolVarP(&p.last, "continue", "c", false, "go on with the project's last session")
 	flags.StringVar(&p.resume, "resume", "", "go on with the session whose `id` starts so")
+	flags.StringVar(&p.verify.Command, "verify", "", "the `command` that must pass before work counts as done (default: the project's)")
+	flags.BoolVar(&p.verify.Skip, "no-verify", false, "do not run the check")
+	flags.BoolVar(&p.verify.AllowTestChanges, "allow-test-changes", false, "let tests be deleted or skipped, and the check be changed")
 	cmd.MarkFlagsMutuallyExclusive("continue", "resume")
+	cmd.MarkFlagsMutuallyExclusive("verify", "no-verify")
 }
 
 // load reads the settings that hold in the project's folder.
@@ -72,7 +78,7 @@ func (p *project) load() (agent.Options, error) {
 	}
 	cfg.Model = cmp.Or(p.model, cfg.Model)
 	cfg.PermissionMode, cfg.Sandbox.Mode = cmp.Or(p.mode, cfg.PermissionMode), cmp.Or(p.sandbox, cfg.Sandbox.Mode)
-	opts := agent.Options{Settings: cfg, Home: home, AuditDir: p.auditDir}
+	opts := agent.Options{Settings: cfg, Home: home, AuditDir: p.auditDir, Verify: p.verify}
 	for _, added := range p.addDirs {
 		dir, err := folder(home, added)
 		if err != nil {

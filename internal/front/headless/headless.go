@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model/provider"
 )
@@ -48,6 +49,7 @@ type Result struct {
 	CostUSD           float64            `json:"cost_usd"`
 	AuditLogPath      string             `json:"audit_log_path"`
 
+	Verification done.Verdict `json:"verification"`
 	// CostKnown is false when the model has no known price, and CostUSD says nothing.
 	CostKnown bool   `json:"cost_known"`
 	Error     string `json:"error,omitempty"`
@@ -59,11 +61,14 @@ const (
 	ExitInvalidInput = 5
 )
 
+// NotVerified is why a run ends whose work the check refuses.
+const NotVerified agent.Reason = "verification_failed"
+
 // ExitCode returns the code with which a run ends for a reason.
 func ExitCode(reason agent.Reason) int {
 	return map[agent.Reason]int{
 		agent.Stopped: 0, agent.ToolError: 1, agent.MaxIterations: 2, agent.BudgetExceeded: 3,
-		agent.LLMError: 4, agent.Timeout: 6, agent.Interrupted: 130,
+		agent.LLMError: 4, agent.Timeout: 6, NotVerified: 7, agent.Interrupted: 130,
 	}[reason]
 }
 
@@ -87,6 +92,7 @@ func Run(ctx context.Context, job Job) (int, error) {
 		Task: session.Guard().Secrets.Redact(job.Task), Model: cmp.Or(wanted, session.Model().Name),
 		SessionID: session.ID(), Response: outcome.Response, ExitReason: outcome.Reason, ExitCode: ExitCode(outcome.Reason),
 		IterationsUsed: outcome.Iterations, ToolCalls: append([]agent.CallResult{}, outcome.Calls...), ToolCallCount: len(outcome.Calls),
+		Verification: outcome.Verdict, MustFixInjections: outcome.Objections,
 		DurationSeconds: round(time.Since(start).Seconds(), 1e3),
 		InputTokens:     usage.Input - before.Input, OutputTokens: usage.Output - before.Output,
 		CostUSD: round(cost-costBefore, 1e6), CostKnown: session.Model().Priced, AuditLogPath: session.Guard().AuditPath(),
@@ -127,7 +133,11 @@ func (job Job) converse(ctx context.Context, session *agent.Session, out *printe
 	} else {
 		outcome = session.Prompt(ctx, agent.Input{Text: job.Task})
 	}
-	if outcome.Reason == agent.Stopped && strings.HasPrefix(outcome.Response, "Error:") {
+	switch {
+	case outcome.Reason != agent.Stopped:
+	case outcome.Verdict.Refuses():
+		outcome.Reason = NotVerified
+	case strings.HasPrefix(outcome.Response, "Error:"):
 		outcome.Reason, outcome.Err = agent.ToolError, errors.New("the model ended with an error")
 	}
 	return outcome

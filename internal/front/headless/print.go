@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
 	"godspeed/internal/base/text"
 )
 
@@ -23,7 +25,9 @@ const (
 // printer writes a run's output. Only results go to standard output.
 type printer struct {
 	Job
-	mu sync.Mutex
+	mu       sync.Mutex
+	checking string    // the id of the check that ran last
+	shown    time.Time // when its progress was last shown
 }
 
 func (p *printer) event(e agent.Event) {
@@ -36,14 +40,30 @@ func (p *printer) event(e agent.Event) {
 		p.log(e.Text)
 	case e.Type == agent.EventRetry:
 		p.log("[retry] " + e.Text)
+	case e.Type == agent.EventRefused:
+		p.log("[not done] " + e.Text)
 	case e.Denied:
 		p.log(fmt.Sprintf("[denied] %s %s: %s", e.Tool, text.Line(e.Subject, 100), e.Summary))
+	case e.Type == agent.EventToolStart && (e.Tool == done.ToolCheck || e.Tool == done.ToolStart):
+		p.checking, p.shown = e.CallID, time.Now()
+		p.log(fmt.Sprintf("[%s] %s", e.Tool, e.Subject))
+	case e.Type == agent.EventToolOutput && e.CallID == p.checking:
+		p.progress(e.Text)
 	case e.Type == agent.EventToolStart && p.Verbose:
 		p.log(fmt.Sprintf("[tool] %s %s", e.Tool, e.Args))
 	case e.Type == agent.EventToolStart && p.Format == Plain:
 		p.log(fmt.Sprintf("[tool] %s %s", e.Tool, text.Line(e.Subject, 100)))
 	case p.Verbose && (e.Type == agent.EventReply || e.Type == agent.EventToolEnd) && e.Text != "":
 		p.log(text.Cut(e.Text, 2000))
+	}
+}
+
+// progress shows, now and then, the latest line of a slow check.
+func (p *printer) progress(output string) {
+	const every = 5 * time.Second
+	if output = strings.TrimSpace(output); output != "" && time.Since(p.shown) >= every {
+		p.shown = time.Now()
+		p.log("  " + text.Line(output[strings.LastIndexByte(output, '\n')+1:], 120))
 	}
 }
 
@@ -71,6 +91,13 @@ func (p *printer) result(r Result) {
 		p.encode(r, "  ")
 	case p.Format == Plain && r.Response != "":
 		fmt.Fprintln(p.Stdout, strings.TrimRight(text.Printable(r.Response), "\n"))
+	}
+	// The program has the last word. An answer that changed nothing stays alone on standard output, to be piped.
+	switch changed := r.Verification.Status != done.Unchanged; {
+	case p.Format == Plain && changed:
+		fmt.Fprintln(p.Stdout, r.Verification)
+	case p.Format != JSONStream && (changed || r.Error == ""):
+		p.log(r.Verification.String())
 	}
 }
 

@@ -3,7 +3,7 @@ package slash
 // All returns the commands, in the order of /help. After a change here, run:
 // go test ./internal/front/slash -run TestManual -update
 func All() []Command {
-	return []Command{
+	return append([]Command{
 		{Name: "help", Args: "[COMMAND]", Help: "List the commands, or explain one", WhileBusy: true, run: help},
 		{
 			Name: "model", Args: "[NAME]", Help: "Switch the model, or pick one", run: setModel,
@@ -28,6 +28,10 @@ func All() []Command {
 			More: "Staged, unstaged and untracked files are compared with the last commit, and secrets are redacted. " +
 				"A file that is protected, denied by a rule, binary or over 1 MiB is only named, and after 200 files the rest are counted. " +
 				"Git runs no filter, diff driver, file monitor or hook for this, and uncommitted changes within a submodule are not shown.",
+		},
+		{
+			Name: "verify", Args: "[again]", Help: "Run the project's whole check", run: verify,
+			More: "A pass on the same code is reused, unless you say `again`.",
 		},
 		{Name: "review", Args: "[FOCUS]", Help: "Show the changes, and have the model review them", run: review},
 		{
@@ -70,7 +74,7 @@ func All() []Command {
 		{Name: "tools", Help: "List the model's tools", WhileBusy: true, run: tools},
 		{Name: "jobs", Help: "List the commands that run in the background", WhileBusy: true, run: jobs},
 		{Name: "quit", Aliases: []string{"exit"}, Help: "End the session", WhileBusy: true, run: quit},
-	}
+	}, godCommands()...)
 }
 
 const autoCommitHelp = "Alone, it switches auto-commit; N also sets the number of edits. This holds for the session. " +

@@ -8,8 +8,9 @@ import (
 )
 
 // Checkout writes what tree holds of the first root into dest, which is new or
-// empty. What is not saved is left out: .git, large files, bulk folders.
-func (s *Store) Checkout(ctx context.Context, tree Tree, dest string) error {
+// empty. What is not saved is left out: .git, large files, bulk folders. So
+// are the files that keep refuses, by their path in the workspace.
+func (s *Store) Checkout(ctx context.Context, tree Tree, dest string, keep func(path string) bool) error {
 	if len(tree.top.list()) == 0 {
 		return errors.New("there is no snapshot to copy")
 	}
@@ -21,19 +22,19 @@ func (s *Store) Checkout(ctx context.Context, tree Tree, dest string) error {
 		return err
 	}
 	defer root.Close()
-	return s.checkout(ctx, root, tree.top.entries[0].dir)
+	return s.checkout(ctx, root, s.roots[0], tree.top.entries[0].dir, keep)
 }
 
-func (s *Store) checkout(ctx context.Context, root *os.Root, f *folder) error {
+func (s *Store) checkout(ctx context.Context, root *os.Root, dir string, f *folder, keep func(string) bool) error {
 	for _, e := range f.list() {
-		if err := cmp.Or(s.checkoutEntry(ctx, root, e), ctx.Err()); err != nil {
+		if err := cmp.Or(s.checkoutEntry(ctx, root, join(dir, e.name), e, keep), ctx.Err()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) checkoutEntry(ctx context.Context, root *os.Root, e entry) error {
+func (s *Store) checkoutEntry(ctx context.Context, root *os.Root, path string, e entry, keep func(string) bool) error {
 	if e.Kind == Folder {
 		// The owner keeps full rights, so that the copy can be removed.
 		if err := root.Mkdir(e.name, e.Mode.Perm()|0o700); err != nil {
@@ -44,9 +45,9 @@ func (s *Store) checkoutEntry(ctx context.Context, root *os.Root, e entry) error
 			return err
 		}
 		defer sub.Close()
-		return s.checkout(ctx, sub, e.dir)
+		return s.checkout(ctx, sub, path, e.dir, keep)
 	}
-	if !e.Saved {
+	if !e.Saved || !keep(path) {
 		return nil
 	}
 	data, err := s.Content(e.State)

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"godspeed/internal/base/files"
 )
@@ -24,18 +25,20 @@ const journalSuffix = ".jsonl"
 // Journal is the append-only list of what one session did to files. Each step
 // carries a label, by which Plan and Changes select it.
 type Journal struct {
-	store *Store
-	path  string
+	store   *Store
+	path    string
+	started sync.Map // the labels under which a snapshot was recorded
 }
 
 // Journal returns a session's journal. Its file is made by the first step.
 func (s *Store) Journal(sessionID string) *Journal {
-	return &Journal{s, filepath.Join(s.home, "journals", url.QueryEscape(sessionID)+journalSuffix)}
+	return &Journal{store: s, path: filepath.Join(s.home, "journals", url.QueryEscape(sessionID)+journalSuffix)}
 }
 
 // The kinds of record.
 const (
 	opWrite = "write" // changes that are about to be made, and may never be
+	opMark  = "mark"  // the snapshot before a label's first edit
 	opBegin = "begin"
 	opEnd   = "end"
 )
@@ -218,7 +221,11 @@ func spareMoved(changes []Change, before, after Tree) {
 
 func (st *Step) record(ctx context.Context, op string, tree Tree, changes []Change) error {
 	return st.journal.store.locked(ctx, func() error {
-		return st.journal.append(record{Op: op, Label: st.label, Step: st.id, Tree: tree.top.hash}, changes)
+		err := st.journal.append(record{Op: op, Label: st.label, Step: st.id, Tree: tree.top.hash}, changes)
+		if err == nil {
+			st.journal.started.Store(st.label, true)
+		}
+		return err
 	})
 }
 

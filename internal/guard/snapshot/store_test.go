@@ -64,7 +64,7 @@ func TestIDAndTreeAndCheckout(t *testing.T) {
 	tree, err := w.store.Tree(id)
 	w.must(err)
 	w.wantChanged(w.store.Diff(tree, w.take()), "d", "d/a")
-	w.must(w.store.Checkout(t.Context(), tree, w.outside))
+	w.must(w.store.Checkout(t.Context(), tree, w.outside, func(string) bool { return true }))
 	w.wantPicture(w.outside, picture)
 	for _, bad := range []string{"", "../x", strings.Repeat("0", 64)} {
 		if _, err := w.store.Tree(bad); err == nil {
@@ -320,7 +320,7 @@ func TestPrune(t *testing.T) {
 	if loadCache(w.store.cachePath(), &w.store.objects) == nil {
 		t.Error("the stat cache is lost")
 	}
-	w.must(w.store.Checkout(t.Context(), held, w.outside))
+	w.must(w.store.Checkout(t.Context(), held, w.outside, func(string) bool { return true }))
 	w.wantFile("../outside/held", "by a caller")
 	for _, id := range []string{"live", "newer"} {
 		w.journal = w.store.Journal(id)

@@ -40,6 +40,7 @@ type Settings struct {
 	StreamIdleTimeout int `key:"stream_idle_timeout"`
 
 	Models    map[string]Model `key:"models"`
+	Verify    Verify           `key:"verify"`
 	Tools     Tools            `key:"tools"`
 	Audit     Audit            `key:"audit"`
 	Snapshots Snapshots        `key:"snapshots"`
@@ -91,6 +92,13 @@ type Tools struct {
 type Audit struct {
 	Enabled       bool `key:"enabled" default:"true" tighter:"higher" project:"never"`
 	RetentionDays int  `key:"retention_days" default:"30" min:"1" tighter:"higher" project:"never"`
+}
+
+// Verify configures the check that runs when the model says that it is done.
+type Verify struct {
+	Timeout int `key:"timeout" default:"900" min:"1" max:"86400"` // seconds
+	// Confirmed lists the detected checks that the user has said yes to.
+	Confirmed []string `key:"confirmed"`
 }
 
 // Snapshots bounds what is kept for rewind.

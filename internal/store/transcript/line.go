@@ -23,6 +23,7 @@ const (
 	eventStart      = "start"
 	eventModel      = "model"
 	eventSpent      = "spent"
+	eventVerdict    = "verdict"
 	eventReplace    = "replace"
 	eventCompaction = "compaction"
 	eventRewind     = "rewind"
@@ -54,6 +55,8 @@ type line struct {
 	Dir      string `json:"project_dir,omitempty"`
 	Model    string `json:"model,omitempty"`
 	Unlogged bool   `json:"unlogged,omitempty"`
+	Status   string `json:"status,omitempty"`
+	Settled  bool   `json:"settled,omitempty"`
 	Keep     int    `json:"keep,omitempty"`
 	Label    string `json:"label,omitempty"`
 	Summary  string `json:"summary,omitempty"`

@@ -38,7 +38,9 @@ type Entry struct {
 type Turn struct {
 	ID     string // labels its changes to files
 	Prompt string
-	before []Entry
+	// Settled says that the work up to here needs no further check.
+	Settled bool
+	before  []Entry
 }
 
 // Prefix is what every request of a session starts with.
@@ -133,6 +135,10 @@ func (s *State) applyEvent(l *line) error {
 		s.Dir, s.Model, s.Unlogged = l.Dir, l.Model, l.Unlogged
 	case eventModel:
 		s.Model = l.Model
+	case eventVerdict:
+		if n := len(s.Turns); n > 0 {
+			s.Turns[n-1].Settled = l.Settled
+		}
 	case eventReplace:
 		s.History, s.pending = nil, nil
 		for i := range l.Messages {

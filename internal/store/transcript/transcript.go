@@ -39,6 +39,9 @@ func (s Store) Create(dir, modelName string, logging bool) (*Transcript, error) 
 	return t, t.write(line{Role: roleMeta, Event: eventStart, Version: version, Dir: dir, Model: modelName, Unlogged: !logging})
 }
 
+// Memory returns a transcript that is stored nowhere, for a sub-agent.
+func Memory() *Transcript { return &Transcript{} }
+
 // Open replays a stored session and locks it. A line torn by a crash is dropped.
 func (s Store) Open(id string) (*Transcript, error) {
 	t, err := s.lock(id)
@@ -104,6 +107,11 @@ func (t *Transcript) Spend(usage model.Usage, cost float64) error {
 	return t.write(line{Role: roleMeta, Event: eventSpent, Usage: &usage, Cost: cost})
 }
 
+// Verdict notes how the check of the last turn came out, and whether that settles it.
+func (t *Transcript) Verdict(status string, settled bool) error {
+	return t.write(line{Role: roleMeta, Event: eventVerdict, Status: status, Settled: settled})
+}
+
 // Replace starts the history afresh with entries, which may be none.
 func (t *Transcript) Replace(entries []Entry) error {
 	l := line{Role: roleMeta, Event: eventReplace}
@@ -148,7 +156,7 @@ func (t *Transcript) write(l line) error {
 	if t.Unlogged {
 		stored = l.outline()
 	}
-	if stored.Role != "" {
+	if stored.Role != "" && t.path != "" {
 		stored.Timestamp, stored.SessionID = time.Now().UTC().Format("2006-01-02T15:04:05.000000-07:00"), t.ID
 		data, err := json.Marshal(&stored)
 		if err != nil {
@@ -189,7 +197,7 @@ func (l *line) outline() line {
 	switch {
 	case l.Turn != "":
 		return line{Role: l.Role, Turn: l.Turn}
-	case l.Event == eventStart, l.Event == eventRewind, l.Event == eventUndo:
+	case l.Event == eventStart, l.Event == eventVerdict, l.Event == eventRewind, l.Event == eventUndo:
 		return *l
 	}
 	return line{}

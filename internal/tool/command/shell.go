@@ -55,9 +55,28 @@ func Shell(jobs *Jobs) tool.Tool {
 			if args.Background {
 				return jobs.start(host, args.Command)
 			}
-			return foreground(ctx, host, args)
+			seconds := min(args.Timeout, maxTimeout)
+			if seconds <= 0 {
+				seconds = defaultTimeout
+			}
+			result, err := foreground(ctx, host, args.Command, time.Duration(seconds*float64(time.Second)))
+			if result.TimedOut {
+				result.Text += fmt.Sprintf("\n[If it needs longer, raise timeout (at most %d); "+
+					"if it never exits, as a server does, set background to true.]", maxTimeout)
+			}
+			return result, err
 		}
 		return &tool.Action{Subject: args.Command, Effects: effects, Run: run}, nil
+	})
+}
+
+// Fixed returns the shell tool for one line that the program runs itself.
+func Fixed(line string, limit time.Duration) tool.Tool {
+	return tool.Func(tool.Spec{Name: "shell", Tier: tool.High}, func(tool.Paths, struct{}) (*tool.Action, error) {
+		run := func(ctx context.Context, host tool.Host) (tool.Result, error) {
+			return foreground(ctx, host, line, limit)
+		}
+		return &tool.Action{Subject: line, Effects: tool.Effects{Command: line}, Run: run}, nil
 	})
 }
 
@@ -87,19 +106,15 @@ func addAccess(effects *tool.Effects, paths tool.Paths, entry string) error {
 	return nil
 }
 
-func foreground(ctx context.Context, host tool.Host, args shellArgs) (tool.Result, error) {
+func foreground(ctx context.Context, host tool.Host, line string, limit time.Duration) (tool.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
-	}
-	seconds := min(args.Timeout, maxTimeout)
-	if seconds <= 0 {
-		seconds = defaultTimeout
 	}
 	p, err := start(host)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	limited, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	finished := follow(limited, host, p)
 	exit, err := p.stop()
@@ -114,10 +129,9 @@ func foreground(ctx context.Context, host tool.Host, args shellArgs) (tool.Resul
 		p.out.shrink()
 		result.Summary, status = "cancelled", "[cancelled before it finished]"
 	case !finished:
-		result.Summary = fmt.Sprintf("timed out after %g s", seconds)
-		status = fmt.Sprintf("[%s and was ended. If it needs longer, raise timeout (at most %d); "+
-			"if it never exits, as a server does, set background to true.]", result.Summary, maxTimeout)
-	case leavesJob(args.Command):
+		result.Summary, result.TimedOut = fmt.Sprintf("timed out after %g s", limit.Seconds()), true
+		status = "[" + result.Summary + " and was ended]"
+	case leavesJob(line):
 		status = "[" + result.Summary + ". Anything started with & was ended when the command exited. " +
 			"To keep it running, call shell without the & and with background set to true.]"
 	case exit != 0:

@@ -1,0 +1,31 @@
+package snapshot
+
+import (
+	"context"
+	"slices"
+)
+
+// Mark records the workspace as it is before a label's first edit, for Start.
+// It does nothing once this Journal has recorded a snapshot under that label.
+func (j *Journal) Mark(ctx context.Context, label string) error {
+	if _, done := j.started.Load(label); done {
+		return nil
+	}
+	tree, err := j.store.Take(ctx)
+	if err != nil {
+		return err
+	}
+	return (&Step{journal: j, label: label}).record(ctx, opMark, tree, nil)
+}
+
+// Start returns the workspace as it was before the first step under any of
+// these labels. It reports false if there was none.
+func (j *Journal) Start(labels ...string) (Tree, bool, error) {
+	records, err := readJournal(j.path)
+	i := slices.IndexFunc(records, func(r record) bool { return r.Tree != Hash{} && slices.Contains(labels, r.Label) })
+	if i < 0 {
+		return Tree{}, false, err
+	}
+	tree, err := j.store.Tree(records[i].Tree.String())
+	return tree, true, err
+}
