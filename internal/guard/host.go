@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"godspeed/internal/base/files"
 	"godspeed/internal/base/proc"
@@ -18,14 +19,16 @@ import (
 // host implements tool.Host: it holds an action to what was approved.
 type host struct {
 	Paths
-	ticket  *Ticket
-	ctx     context.Context
-	started bool
-	taught  sync.Once
+	ticket   *Ticket
+	ctx      context.Context
+	started  bool
+	taught   sync.Once
+	programs atomic.Int32 // how many it has run
 
 	mu       sync.Mutex // guards the fields below
 	progress *secret.Stream
 	done     bool
+	changed  []string // by those programs
 }
 
 func (h *host) Open(resolved string) (*os.File, error) {
@@ -58,42 +61,37 @@ func (h *host) secrets() *secret.Redactor {
 }
 
 func (h *host) Start(out *os.File) (proc.Process, error) {
+	return h.start(proc.Spec{Stdout: out, Stderr: out})
+}
+
+// start runs the approved command with the streams of spec.
+func (h *host) start(spec proc.Spec) (proc.Process, error) {
 	t, g := h.ticket, h.ticket.guard
-	effects, open := t.action.Effects, g.Policy.Openings()
+	effects, options := t.action.Effects, g.sandboxOptions()
 	if effects.Command == "" {
 		return nil, errors.New("the action declared no command")
 	}
-	options := sandbox.Options{
-		Profile:    sandbox.Confined,
-		Read:       slices.Concat(open.Read, effects.Reads),
-		Write:      slices.Concat(open.Write, effects.Writes),
-		Env:        slices.Concat(open.Env, effects.Env),
-		Hosts:      slices.Concat(open.Hosts, effects.Hosts),
-		Background: effects.Background,
-	}
+	spec.Argv, spec.Dir = proc.Shell(effects.Command), h.Dir()
+	options.Read, options.Write = slices.Concat(options.Read, effects.Reads), slices.Concat(options.Write, effects.Writes)
+	options.Env, options.Hosts = slices.Concat(options.Env, effects.Env), slices.Concat(options.Hosts, effects.Hosts)
+	options.Background = effects.Background
 	switch {
 	case t.Decision.Outside:
 		options.Profile = sandbox.Outside
 	case t.Decision.Git:
 		options.Profile = sandbox.Git
 	}
-	if !t.Decision.ReadOnly {
-		g.forgetAnswers()
-	}
-	h.secrets() // before the command can remove what it prints
-	spec := proc.Spec{Argv: proc.Shell(effects.Command), Dir: h.Dir(), Stdout: out, Stderr: out}
 	if t.copy != "" {
 		spec.Dir = t.copy + strings.TrimPrefix(h.Dir(), g.workspace[0])
 		options.Write = append(options.Write, t.copy)
 	}
-	// Python trusts cached bytecode by its source's size and second, so it would miss a quick edit.
-	spec.Env = []string{"PYTHONDONTWRITEBYTECODE=1"}
-	process, err := g.Sandbox.Start(h.ctx, spec, options)
-	if err != nil {
-		return nil, err
+	if !t.Decision.ReadOnly {
+		g.forgetAnswers()
 	}
-	h.started = true
-	return process, nil
+	h.secrets() // before the command can remove what it prints
+	process, err := g.startProcess(h.ctx, spec, options)
+	h.started = err == nil
+	return process, err
 }
 
 func (h *host) Spill() (*os.File, error) {

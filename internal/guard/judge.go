@@ -99,7 +99,7 @@ func (t *Ticket) Parallel() bool {
 		return false
 	}
 	effects := t.action.Effects
-	return !effects.Background && (len(effects.Reads) > 0 || effects.Command != "")
+	return !effects.Background && !effects.Programs && (len(effects.Reads) > 0 || effects.Command != "")
 }
 
 func (g *Guard) decide(t tool.Tool, args json.RawMessage) (*tool.Action, policy.Decision, error) {

@@ -62,7 +62,7 @@ func (t *Ticket) Run(ctx context.Context) Outcome {
 	if err == nil {
 		start := time.Now()
 		out.Result, out.Changed, err = t.perform(ctx, h, edits)
-		out.Duration = time.Since(start)
+		out.Duration, out.Changed = time.Since(start), append(out.Changed, h.changed...)
 	}
 	if err == nil {
 		out.Diffs = diffs
@@ -135,7 +135,7 @@ func (t *Ticket) retry(ctx context.Context, h *host) (tool.Result, error) {
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
 		result, err := t.action.Run(ctx, h)
 		errno, _ := errors.AsType[syscall.Errno](err)
-		if !errno.Temporary() || h.started || pause > 200*time.Millisecond {
+		if !errno.Temporary() || h.started || h.programs.Load() > 0 || pause > 200*time.Millisecond {
 			return result, err
 		}
 		select {

@@ -76,6 +76,11 @@ type Effects struct {
 	Env        []string // names of secret variables that Command needs
 	Outside    bool     // Command asks to run outside the sandbox
 	Background bool     // Command outlives the action
+
+	// Programs says that the action runs programs of its own choosing, with
+	// Host.Exec. Each is judged when it starts, in place of the tool's tier.
+	// Such an action has no Writes and no Command.
+	Programs bool
 }
 
 // Edit replaces the content of one file.
@@ -109,6 +114,9 @@ type Host interface {
 	// Start runs Effects.Command, the one that was approved, confined as policy
 	// decided, with both output streams sent to out.
 	Start(out *os.File) (proc.Process, error)
+	// Exec runs a program to its end, if policy allows it as a line of shell. A
+	// status other than zero is no error; ErrDenied and ErrMissing are.
+	Exec(ctx context.Context, p Program) (Output, error)
 	// Fetch sends a request to one of Effects.Hosts, given as Address gives it,
 	// within a time limit. Each redirect to another host is judged anew.
 	Fetch(req *http.Request) (*http.Response, error)

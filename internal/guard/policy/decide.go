@@ -71,7 +71,7 @@ func (p *Policy) Decide(req Request) Decision {
 	if req.Effects.Command != "" {
 		l = j.analyze()
 	} else {
-		j.ReadOnly = req.Tool.Tier == tool.ReadOnly && len(req.Effects.Writes) == 0
+		j.ReadOnly = (req.Tool.Tier == tool.ReadOnly || req.Effects.Programs) && len(req.Effects.Writes) == 0
 	}
 	switch {
 	case j.plan && !j.ReadOnly:
@@ -182,7 +182,10 @@ func (j *judgment) action() {
 		j.host(host)
 	}
 	j.Review = len(e.Writes) > 0 && j.mode != Auto
-	if j.isMCP() || j.Tool.Tier == tool.Destructive || !j.hasPaths() && len(e.Hosts) == 0 {
+	if e.Programs {
+		j.Named = j.toolAllowed() && (j.Confined == nil || j.Confined())
+		j.Reason = "each program that it runs is judged by itself"
+	} else if j.isMCP() || j.Tool.Tier == tool.Destructive || !j.hasPaths() && len(e.Hosts) == 0 {
 		j.tier()
 	}
 }

@@ -101,6 +101,7 @@ type Decision struct {
 	Git      bool // only git and read-only commands, some of which write .git
 	Outside  bool // runs outside the sandbox
 	Ordinary bool // asks only as a command in the sandbox: allowing shell(*) covers all such
+	Named    bool // an allow rule names the tool, and so covers its programs in the sandbox
 	Edits    bool // asks only because it edits the workspace
 }
 

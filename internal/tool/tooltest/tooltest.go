@@ -2,6 +2,8 @@
 package tooltest
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -9,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -169,6 +172,20 @@ func (h *Host) Reveal(text string, current []byte) (string, error) {
 func (h *Host) Start(out *os.File) (proc.Process, error) {
 	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + h.dir}
 	return proc.Start(proc.Spec{Argv: proc.Shell(h.effects.Command), Dir: h.dir, Env: env, Stdout: out, Stderr: out})
+}
+
+// Exec implements tool.Host. The program gets this process's environment.
+func (h *Host) Exec(ctx context.Context, p tool.Program) (tool.Output, error) {
+	if !h.effects.Programs {
+		return tool.Output{}, errors.New("the action declared no programs")
+	}
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = cmp.Or(p.Dir, h.dir), bytes.NewReader(p.Stdin), &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return tool.Output{}, fmt.Errorf("%s is %w: %w", p.Argv[0], tool.ErrMissing, err)
+	}
+	return tool.Output{Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Exit: cmd.ProcessState.ExitCode()}, nil
 }
 
 // Fetch implements tool.Host. It uses no proxy, and follows any redirect.
