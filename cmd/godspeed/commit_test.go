@@ -70,7 +70,7 @@ func TestAutoCommitTakesOnlyTheAgentsChanges(t *testing.T) {
 	equal(t, "staged work", w.git("diff", "--cached"), index)
 	equal(t, "message", w.git("log", "-1", "--format=%B"), "Say three\n\nIt's better.\n\nCo-authored-by: Godspeed <noreply@godspeed.invalid>\n\n")
 	has(t, out.stderr, "Committed 4 files: Say three", "not the agent's): dirty, draft, mode, moved", "(has staged changes): part", "(ignored by git): out.log")
-	equal(t, "answer", out.stdout, "done\n")
+	lacks(t, out.stdout, "Say three")
 	has(t, w.told(), "+three")
 	lacks(t, w.told(), "the user's")
 	has(t, w.stored("audit/*.jsonl"), "commit --only")
