@@ -11,7 +11,13 @@ import (
 	"github.com/gofrs/flock"
 
 	"godspeed/internal/base/files"
+	"godspeed/internal/guard/sandbox/gocache"
 	"godspeed/internal/guard/sandbox/jail"
+)
+
+const (
+	goCacheShimName = "godspeed-gocache"
+	warmVar         = "GODSPEED_WARM_GOCACHE"
 )
 
 // cache is a folder that a toolchain writes to.
@@ -26,15 +32,18 @@ type cache struct {
 // keeps what they write; without one, a toolchain is sent to a folder of its own.
 // Both belong to one workspace and outlast the session.
 type caches struct {
-	all  []cache
-	dir  string
-	lock *flock.Flock
+	all []cache
+	dir string
+	// goShim lets Go read the user's build cache without an overlay; "" if the
+	// user has a cache program already.
+	goShim string
+	lock   *flock.Flock
 	// rules and vars give commands the caches.
 	rules []jail.Rule
 	vars  []string
 }
 
-func findCaches(cfg Config, getenv func(...string) string, dir string) *caches {
+func findCaches(cfg Config, getenv func(...string) string, dir, kit string) *caches {
 	at := func(variable, usual string, precious bool) cache {
 		path := getenv(variable)
 		if !filepath.IsAbs(path) {
@@ -66,6 +75,9 @@ func findCaches(cfg Config, getenv func(...string) string, dir string) *caches {
 		c.all = append(c.all, cache{path: resolved(filepath.Join(cfg.Home, name))})
 	}
 	c.all = slices.DeleteFunc(c.all, func(c cache) bool { return within(cfg.Workspace, c.path) })
+	if getenv("GOCACHEPROG") == "" {
+		c.goShim = filepath.Join(kit, goCacheShimName)
+	}
 	c.use(nil)
 	return c
 }
@@ -111,6 +123,9 @@ func (c *caches) use(mounted []jail.Overlay) {
 			c.vars = append(c.vars, one.variable+"="+one.path)
 		default:
 			c.vars = append(c.vars, one.variable+"="+filepath.Join(own, one.variable))
+			if one.variable == "GOCACHE" && c.goShim != "" && exists(one.path) {
+				c.vars = append(c.vars, `GOCACHEPROG="`+c.goShim+`"`, warmVar+"="+one.path)
+			}
 		}
 	}
 	if os.MkdirAll(own, 0o700) == nil {
@@ -121,5 +136,13 @@ func (c *caches) use(mounted []jail.Overlay) {
 func (c *caches) release() {
 	if c.lock != nil {
 		_ = c.lock.Unlock()
+	}
+}
+
+// goCacheShim serves the go command and exits, if that is this process's name.
+func goCacheShim() {
+	if filepath.Base(os.Args[0]) == goCacheShimName {
+		own := cmp.Or(os.Getenv("GOCACHE"), filepath.Join(os.TempDir(), "go-build"))
+		exitShim(0, gocache.Serve(os.Stdin, os.Stdout, own, os.Getenv(warmVar)))
 	}
 }

@@ -38,6 +38,9 @@ func (s *Sandbox) newLayout(opts Options, caches []jail.Rule, repos []tamper.Rep
 	l.add(jail.Write, s.site.temp)
 	l.add(jail.Read, s.site.kit)
 	l.hide()
+	if within(l.hidden, s.site.program) {
+		l.add(jail.Read, s.site.program)
+	}
 	for _, repo := range repos {
 		l.sealRepo(repo, opts.Profile == Git)
 	}
@@ -198,7 +201,7 @@ func (l *layout) replaceTemp(repos []tamper.Repo) {
 	if within(l.cfg.Workspace, "/tmp") || slices.Contains(l.write, "/tmp") {
 		return
 	}
-	needed := slices.Concat(l.cfg.Workspace, l.site.programs, []string{l.site.home, l.site.scratch})
+	needed := slices.Concat(l.cfg.Workspace, l.site.path, []string{l.site.program, l.site.home, l.site.scratch})
 	for _, repo := range repos {
 		needed = append(needed, repo.Common)
 	}

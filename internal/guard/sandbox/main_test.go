@@ -92,7 +92,7 @@ func rerunTests(t *testing.T, role string, attr *syscall.SysProcAttr) {
 	}
 	cmd := exec.Command(dir+"/test", "-test.v", "-test.timeout=5m", fmt.Sprint("-test.short=", testing.Short()))
 	cmd.Dir, cmd.SysProcAttr = dir, attr
-	cmd.Env = []string{roleVar + "=" + role, "PATH=" + os.Getenv("PATH"), "HOME=" + dir, "RUSTUP_HOME=" + rustupHome(), "SANDBOX_TEST_COLD=" + os.Getenv("SANDBOX_TEST_COLD")}
+	cmd.Env = []string{roleVar + "=" + role, "PATH=" + os.Getenv("PATH"), "HOME=" + dir, "RUSTUP_HOME=" + rustupHome(), "GOCACHE=" + goCache()}
 	out, err = cmd.CombinedOutput()
 	if cmd.ProcessState == nil || cmd.ProcessState.ExitCode() == 77 {
 		t.Skipf("cannot run as %s: %v %s", role, err, out)
@@ -302,9 +302,9 @@ func (r result) hides(text string) result {
 	return r.expect(!strings.Contains(r.out, text), "no "+text)
 }
 
-func (r result) notes(text string) result {
+func (r result) notes(text string) {
 	r.t.Helper()
-	return r.expect(strings.Contains(r.note, text), "note "+text)
+	r.expect(strings.Contains(r.note, text), "note "+text)
 }
 
 func eventually(t testing.TB, what string, holds func() bool) {

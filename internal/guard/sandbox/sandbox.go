@@ -21,6 +21,7 @@ func Main() {
 	jail.Main()
 	signShim()
 	hookShim()
+	goCacheShim()
 	mainRan.Store(true)
 }
 

@@ -122,17 +122,19 @@ func (p *Process) sign(req signRequest) (signReply, error) {
 // file payload in dir; it prints the signature or writes it to payload.sig.
 func (p *Process) runSigner(dir string, payload []byte, argv ...string) (signReply, error) {
 	in, out, log := filepath.Join(dir, "payload"), filepath.Join(dir, "out"), filepath.Join(dir, "log")
-	err := os.WriteFile(in, payload, 0o600)
-	stdin, err1 := os.Open(in)
-	defer stdin.Close()
-	stdout, err2 := os.Create(out)
-	defer stdout.Close()
-	stderr, err3 := os.Create(log)
-	defer stderr.Close()
-	if err := errors.Join(err, err1, err2, err3); err != nil {
+	if err := os.WriteFile(in, payload, 0o600); err != nil {
 		return signReply{}, err
 	}
-	spec := proc.Spec{Argv: argv, Dir: dir, Stdin: stdin, Stdout: stdout, Stderr: stderr}
+	var stdio []*os.File
+	for _, path := range []string{in, out, log} {
+		f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return signReply{}, err
+		}
+		defer f.Close()
+		stdio = append(stdio, f)
+	}
+	spec := proc.Spec{Argv: argv, Dir: dir, Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2]}
 	run, err := p.s.start(p.ctx, spec, Options{Profile: Outside}, false, func(*Process, *environment, *jail.Command) error { return nil })
 	if err != nil {
 		return signReply{}, err

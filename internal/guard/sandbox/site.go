@@ -24,8 +24,9 @@ type site struct {
 	scratch, temp, shm, kit, mask string
 	state, home                   string
 	caches                        *caches
-	// programs are this program and the folders on PATH.
-	programs []string
+	// program is this one, which the shims link to, and path the folders on PATH.
+	program string
+	path    []string
 	// namespaces says that commands have mounts and a network of their own.
 	namespaces bool
 
@@ -56,11 +57,12 @@ func newSite(cfg Config, getenv func(...string) string) (*site, error) {
 		scratch: scratch, temp: scratch + "/tmp", shm: scratch + "/shm", kit: scratch + "/kit", mask: scratch + "/kit/mask",
 		state: resolved(cfg.StateDir), home: resolved(cfg.Home), kitFiles: map[string]bool{}, twins: map[string]twins{},
 	}
-	s.caches = findCaches(cfg, getenv, filepath.Join(s.state, "cache", "sandbox", digest(cfg.Workspace[0])))
+	s.caches = findCaches(cfg, getenv, filepath.Join(s.state, "cache", "sandbox", digest(cfg.Workspace[0])), s.kit)
 	program, err := os.Executable()
-	s.programs = append(filepath.SplitList(getenv("PATH")), program)
+	s.program, s.path = resolved(program), filepath.SplitList(getenv("PATH"))
 	err = errors.Join(err, os.Mkdir(s.temp, 0o700), os.Mkdir(s.shm, 0o700), os.Mkdir(s.kit, 0o700),
-		os.WriteFile(s.mask, []byte(maskText), 0o644), os.Symlink(program, filepath.Join(s.kit, signShimName)))
+		os.WriteFile(s.mask, []byte(maskText), 0o644), os.Symlink(program, filepath.Join(s.kit, signShimName)),
+		os.Symlink(program, filepath.Join(s.kit, goCacheShimName)))
 	if err != nil {
 		s.close()
 		return nil, err

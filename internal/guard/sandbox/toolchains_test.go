@@ -12,6 +12,12 @@ import (
 
 func rustupHome() string { return cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup") }
 
+// goCache returns the warm build cache of whoever runs the tests.
+func goCache() string {
+	dir, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(dir))
+}
+
 // toolchain returns a box in which probe works, or skips the test.
 func toolchain(t *testing.T, probe string, vars ...string) *box {
 	if testing.Short() {
@@ -27,14 +33,7 @@ func toolchain(t *testing.T, probe string, vars ...string) *box {
 }
 
 func TestGo(t *testing.T) {
-	if os.Getenv(roleVar) != "" && os.Getenv("SANDBOX_TEST_COLD") == "" {
-		t.Skip("with a cold cache this builds the standard library; set SANDBOX_TEST_COLD=1")
-	}
-	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	if err != nil {
-		t.Skip("go is not installed")
-	}
-	b := toolchain(t, "go version", "GOCACHE="+strings.TrimSpace(string(cache)), "GOTOOLCHAIN=local").at(Full, Reduced)
+	b := toolchain(t, `go version && test -w "$GOCACHE" && go build runtime`, "GOCACHE="+goCache(), "GOTOOLCHAIN=local").at(Full, Reduced)
 	b.write("go.mod", "module example\n")
 	b.write("a_test.go", `package a
 import ("net"; "testing")
@@ -43,10 +42,9 @@ func TestLoopback(t *testing.T) {
 	if err == nil { _, err = net.Dial("tcp", l.Addr().String()) }
 	if err != nil { t.Fatal(err) }
 }`)
-	if b.full() {
-		b.run(`go build -n runtime 2>&1`).ok().hides("compile")
-	}
+	b.run(`go build -n runtime 2>&1`).ok().hides("compile")
 	b.run(`go test -vet=off .`).ok().prints("ok")
+	b.run(`go test -vet=off .`).ok().prints("(cached)")
 }
 
 func TestPytest(t *testing.T) {
