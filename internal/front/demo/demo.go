@@ -169,7 +169,7 @@ func (t *tour) event(e agent.Event) {
 // answer shows a question as the interface would, and says yes.
 func (t *tour) answer(_ context.Context, q guard.Question) guard.Answer {
 	t.show(3*beat, func() {
-		t.Feed.Block(t.Feed.Question(q)...)
+		t.Feed.Block(t.Feed.Question(q, t.session.Guard().Paths)...)
 		t.Feed.Reviewed(q.Diffs)
 	})
 	t.agree(feed.Title(q))

@@ -35,9 +35,9 @@ type app struct {
 	opened *session
 	fatal  error // why no session could be opened
 
-	// ctx is that of all work since the last interrupt.
-	ctx    context.Context
-	cancel context.CancelFunc
+	// life ends when the user leaves, and ctx at the next interrupt.
+	life, ctx   context.Context
+	end, cancel context.CancelFunc
 
 	session  *session // nil until one is open
 	job      *job     // nil while idle
@@ -53,6 +53,8 @@ type app struct {
 	menu          menu
 	dialogs       []*dialog // the first is shown
 	footer        footer
+	drawn         drawnFooter
+	surveyed      time.Time // when the footer was last brought up to date
 	hint          string    // stands in for the footer until the next key
 	typedAt       time.Time // when a key last went to the editor
 
@@ -60,6 +62,7 @@ type app struct {
 	liveHeight int
 	printing   bool // a printMsg is on its way
 	printed    int  // counts the prints
+	suspended  bool
 	quitting   bool
 }
 
@@ -70,17 +73,19 @@ type (
 	printMsg struct{}
 )
 
-func newApp(cfg Config, out *screen) *app {
+func newApp(cfg Config, out *screen, width, height int) *app {
 	a := &app{
 		Config: cfg, out: out, profile: Profile(),
 		inbox: make(chan func(), inboxSize), closed: make(chan struct{}), themed: make(chan struct{}),
 	}
 	a.settle = sync.OnceFunc(func() { close(a.themed) })
-	a.ctx, a.cancel = context.WithCancel(context.Background())
+	a.life, a.end = context.WithCancel(context.Background())
+	a.ctx, a.cancel = context.WithCancel(a.life)
 	a.theme = a.newTheme(cfg.Options.Settings.Theme != "light")
-	a.feed, a.editor = feed.New(a.theme, 0), editor.New(a.theme)
+	a.feed, a.editor = feed.New(a.theme, width), editor.New(a.theme)
 	a.feed.Verbose, a.feed.UnfoldKey = cfg.Verbose, "ctrl+o"
 	a.footer = footer{model: cfg.Options.Settings.Model, mode: cfg.Options.Settings.PermissionMode}
+	a.resize(width, height)
 	return a
 }
 
@@ -119,6 +124,7 @@ func (a *app) command(cmd tea.Cmd) { a.cmds = append(a.cmds, cmd) }
 
 // Init asks the terminal for its background, and does not wait for the answer.
 func (a *app) Init() tea.Cmd {
+	a.greet()
 	a.enqueue(&job{run: a.open})
 	if a.Options.Settings.Theme != "auto" {
 		a.settle()
@@ -139,12 +145,18 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.key(msg)
 	case tea.PasteMsg:
 		a.paste(msg)
+	case tea.FocusMsg:
+		a.returned()
+	case tea.ResumeMsg:
+		a.suspended = false
+		a.returned()
 	case tea.WindowSizeMsg:
 		a.resize(msg.Width, msg.Height)
 	case tea.BackgroundColorMsg:
 		a.theme = a.newTheme(msg.IsDark())
 		a.feed.Theme = a.theme
 		a.editor.SetTheme(a.theme)
+		a.redraw()
 		a.settle()
 	}
 	a.fitDialog()
@@ -184,16 +196,17 @@ func (a *app) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 func (a *app) cut(line string) string { return ansi.Truncate(line, a.width, "…") }
 
 func (a *app) resize(width, height int) {
-	first := a.width == 0
 	a.width, a.height = width, height
 	a.feed.SetWidth(width)
 	a.editor.SetSize(width, max(1, height/3))
+	a.redraw()
+}
+
+// redraw drops the lines that were made for another width or theme.
+func (a *app) redraw() {
+	a.drawn.rows = nil
 	for _, d := range a.dialogs {
 		d.lines = nil
-	}
-	if first {
-		a.greet()
-		a.next()
 	}
 }
 
@@ -221,6 +234,6 @@ func (a *app) notify(message string) {
 // quit ends the program once the transcript is printed.
 func (a *app) quit() {
 	a.quitting, a.queue, a.dialogs = true, nil, nil
-	a.cancel()
+	a.end()
 	a.feed.End()
 }

@@ -55,7 +55,8 @@ func describe(grants []policy.Grant) string {
 
 // consent puts one of the guard's questions to the user.
 func (a *app) consent(ctx context.Context, q guard.Question) guard.Answer {
-	d := &dialog{title: feed.Title(q), body: func() []string { return a.feed.Question(q) }, diffs: q.Diffs, ofTurn: true}
+	body := func() []string { return a.feed.Question(q, a.session.Guard().Paths) }
+	d := &dialog{title: feed.Title(q), body: body, diffs: q.Diffs, ofTurn: true}
 	answers := map[string]guard.Answer{}
 	for _, o := range options(q) {
 		d.choices, answers[o.key] = append(d.choices, o.choice), o.answer

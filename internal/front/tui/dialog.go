@@ -9,9 +9,9 @@ import (
 
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"godspeed/internal/base/text"
+	"godspeed/internal/front/tui/feed"
 	"godspeed/internal/guard"
 )
 
@@ -67,7 +67,7 @@ func newField() *textinput.Model {
 	field := textinput.New()
 	field.Prompt = "› "
 	field.SetVirtualCursor(false)
-	field.SetStyles(textinput.Styles{Cursor: textinput.CursorStyle{Blink: true}})
+	field.SetStyles(textinput.Styles{})
 	field.KeyMap.Paste.SetEnabled(false)
 	field.Focus()
 	return &field
@@ -239,8 +239,7 @@ func (a *app) dialogView(d *dialog) (lines []string, cursor *tea.Cursor) {
 		lines = append(lines, a.theme.Warn.Render(fmt.Sprintf("  It takes %d lines; scroll up to read them all.", len(d.lines))))
 	}
 	for _, c := range d.choices {
-		rows := strings.Split(ansi.Wrap(text.Visible(c.label), max(10, a.width-5), ""), "\n")
-		for i, row := range rows {
+		for i, row := range feed.Wrap(text.Visible(c.label), a.width-5) {
 			key := " "
 			if i == 0 {
 				key = c.key

@@ -52,14 +52,16 @@ func (a *app) firstRun(ctx context.Context) error {
 	file := s.opts.Settings.Files.Global
 	if err := settings.Set(file, "model", name); err != nil {
 		a.report(fmt.Errorf("the choice of model could not be saved: %w", err))
-		return nil //nolint:nilerr // the model serves this session all the same
+		return nil // the model serves this session all the same
 	}
 	a.post(func() { a.feed.Note("Using " + name + " from now on. /model changes it.") })
 	return nil
 }
 
 func (a *app) chooseModel(ctx context.Context) (string, error) {
+	a.setStatus("Looking for models")
 	found := provider.Discover(ctx, a.opened.opts.ProviderOptions())
+	a.setStatus(working)
 	var labels []string
 	for _, f := range found {
 		switch {
@@ -137,13 +139,9 @@ func (a *app) pullProgress(status string, done, total int64) {
 	if total > 0 {
 		status = fmt.Sprintf("%d%% of %d MB", done*100/total, total/1e6)
 	}
-	a.post(func() {
-		switch {
-		case a.job == nil:
-		case status == "success":
-			a.job.status = working
-		default:
-			a.job.status = "Downloading: " + status
-		}
-	})
+	if status == "success" {
+		a.setStatus(working)
+	} else {
+		a.setStatus("Downloading: " + status)
+	}
 }

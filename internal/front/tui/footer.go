@@ -11,6 +11,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"godspeed/internal/agent/done"
 	"godspeed/internal/base/text"
 	"godspeed/internal/front/render"
 	"godspeed/internal/guard/policy"
@@ -26,10 +27,40 @@ type footer struct {
 	used, window        int
 	cost                float64
 	priced              bool
+	verdict             done.Status
+	partial, refused    bool // of the verdict
 }
 
-// view returns the footer, in as many rows as it takes to leave nothing out.
+// drawnFooter spares each frame the styling of a footer that has not changed.
+type drawnFooter struct {
+	of   footer
+	rows []string // nil after a change of theme or width
+}
+
+func (a *app) footerView() []string {
+	if d := &a.drawn; d.rows == nil || d.of != a.footer {
+		d.of, d.rows = a.footer, a.footer.view(a.theme, a.width)
+	}
+	return a.drawn.rows
+}
+
+func (f *footer) judge(v done.Verdict) {
+	f.verdict, f.partial, f.refused = v.Status, v.Partial, v.Refuses()
+}
+
+// view returns the footer. The model's provider gives way if that saves a row; nothing else does.
 func (f footer) view(theme *render.Theme, width int) []string {
+	rows := f.rows(theme, width)
+	if len(rows) > 1 {
+		f.model = f.model[strings.IndexByte(f.model, '/')+1:]
+		if short := f.rows(theme, width); len(short) < len(rows) {
+			return short
+		}
+	}
+	return rows
+}
+
+func (f footer) rows(theme *render.Theme, width int) []string {
 	rows := []string{""}
 	add := func(style lipgloss.Style, value string) {
 		if value = text.Line(value, width-2); value == "" {
@@ -70,6 +101,16 @@ func (f footer) view(theme *render.Theme, width int) []string {
 	} else if f.window > 0 {
 		add(theme.Dim, "cost unknown")
 	}
+	switch {
+	case f.verdict == done.Passed && f.partial:
+		add(theme.Good, "partly verified")
+	case f.verdict == done.Passed:
+		add(theme.Good, "verified")
+	case f.refused:
+		add(theme.Bad, "check "+string(f.verdict))
+	case f.verdict == done.Unverified:
+		add(theme.Dim, "unverified")
+	}
 	return rows
 }
 
@@ -93,6 +134,20 @@ func (a *app) survey(s *session) {
 			a.post(func() { f.branch = name })
 		})
 	})
+	verdict := s.Standing(a.life)
+	a.post(func() {
+		a.footer.judge(verdict)
+		a.surveyed = time.Now()
+	})
+}
+
+// returned follows a sign that the user is back, perhaps from changing files or the branch.
+func (a *app) returned() {
+	const fresh = 2 * time.Second
+	if s := a.session; s != nil && a.job == nil && time.Since(a.surveyed) > fresh {
+		a.surveyed = time.Now()
+		a.work.do(func() { a.survey(s) })
+	}
 }
 
 // branch returns the branch that is checked out in dir, or "" if there is none.

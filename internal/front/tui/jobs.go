@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
+	"godspeed/internal/base/text"
 	"godspeed/internal/front/mention"
 	"godspeed/internal/front/slash"
 	"godspeed/internal/front/tui/editor"
@@ -25,6 +27,7 @@ type job struct {
 	draft  editor.Draft // what the user typed for it, if anything
 	status string       // shown while it runs
 	turn   bool         // it can be steered
+	own    bool         // it is the user's own shell command
 	run    func(context.Context)
 
 	ctx   context.Context
@@ -46,13 +49,12 @@ func (a *app) submit() {
 	}
 	a.typedAt = time.Time{} // the thought is finished
 	line := draft.Full()
-	if a.history.Add(line) {
-		a.unsaved = append(a.unsaved, line)
-		a.saveHistory()
-	}
+	a.history.Add(line)
+	a.unsaved = append(a.unsaved, line)
+	a.saveHistory()
 	switch {
 	case draft.Text[0] == '!':
-		a.enqueue(&job{draft: draft, status: "Running", run: func(ctx context.Context) {
+		a.enqueue(&job{draft: draft, status: "Running", own: true, run: func(ctx context.Context) {
 			a.report(a.opened.Shell(ctx, strings.TrimSpace(line[1:])))
 		}})
 	case isCommand(draft.Text):
@@ -76,14 +78,14 @@ func (a *app) enqueue(j *job) {
 	a.next()
 }
 
-// next starts the first job that waits, if none runs and the screen's size is known.
+// next starts the first job that waits, if none runs.
 func (a *app) next() {
-	if a.job != nil || len(a.queue) == 0 || a.width == 0 || a.quitting {
+	if a.job != nil || len(a.queue) == 0 || a.quitting {
 		return
 	}
 	j := a.queue[0]
 	a.job, a.queue = j, slices.Delete(a.queue, 0, 1)
-	j.ctx, j.since = a.ctx, time.Now()
+	j.ctx, j.since, a.feed.WholeOutput = a.ctx, time.Now(), j.own
 	if j.draft.Text != "" {
 		a.feed.User(j.draft.Text)
 	}
@@ -128,8 +130,10 @@ func (a *app) finish() {
 
 // interrupt cancels what runs, and gives all that waits back to the editor.
 func (a *app) interrupt() {
-	a.cancel()
-	a.ctx, a.cancel = context.WithCancel(context.Background())
+	if a.job == nil || a.job.status != "" { // what is not shown to run is not meant
+		a.cancel()
+		a.ctx, a.cancel = context.WithCancel(a.life)
+	}
 	var drafts []editor.Draft
 	if a.session != nil {
 		for _, input := range a.session.Unsteer() {
@@ -138,13 +142,20 @@ func (a *app) interrupt() {
 		a.session.Pause(false)
 	}
 	for _, j := range a.queue {
-		if j.draft.Text != "" {
-			drafts = append(drafts, j.draft)
-		}
+		drafts = append(drafts, j.draft)
 	}
 	if a.queue = nil; len(drafts) > 0 {
 		a.editor.Restore(drafts...)
 	}
+}
+
+// setStatus changes what the running job is said to do. It is for the work lane.
+func (a *app) setStatus(status string) {
+	a.post(func() {
+		if a.job != nil {
+			a.job.status = status
+		}
+	})
 }
 
 // waiting returns what has been typed and not yet taken up.
@@ -225,7 +236,7 @@ func (a *app) converse(ctx context.Context, input agent.Input) {
 	s := a.opened
 	out := s.Prompt(ctx, input)
 	for out.Reason == agent.MaxIterations {
-		d := a.yesOrNo(fmt.Sprintf("This turn has reached its limit of %d iterations. Go on?", s.MaxIterations()))
+		d := a.yesOrNo(fmt.Sprintf("This turn has reached its limit of %s. Go on?", text.Count(s.MaxIterations(), "iteration")))
 		if d.ofTurn = true; a.ask(ctx, d).key != "y" {
 			break
 		}
@@ -244,6 +255,9 @@ func (a *app) event(e agent.Event) {
 			a.footer.used = max(a.footer.used, e.Usage.Input+e.Usage.Output)
 			a.refreshFooter()
 		}
+		if len(e.Changed) > 0 {
+			a.footer.judge(done.Verdict{Status: done.Unverified})
+		}
 		a.feed.Event(e)
 	})
 }
@@ -253,6 +267,9 @@ func (a *app) slash(draft editor.Draft) {
 	line := draft.Full()
 	run := func(ctx context.Context, s *session) {
 		a.report(slash.Run(ctx, &slash.Env{Session: s.Session, Options: s.opts, UI: commandUI{a}}, line))
+		if strings.EqualFold(line, "/help") {
+			a.post(func() { a.feed.Print(keyHelp) })
+		}
 	}
 	if command, known := slash.Find(line); a.job == nil || a.job.status == "" || known && !command.WhileBusy {
 		a.enqueue(&job{draft: draft, status: working, run: func(ctx context.Context) { run(ctx, a.opened) }})

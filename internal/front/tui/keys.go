@@ -19,7 +19,19 @@ import (
 	"godspeed/internal/guard/policy"
 )
 
-const hintQuit = "Press ctrl+c again to leave."
+const (
+	hintQuit = "Press ctrl+c again to leave."
+	keyHelp  = `enter         Send; during a turn, steer it
+ctrl+j        New line; also shift+enter and alt+enter
+esc           Interrupt
+shift+tab     Change the mode: normal, auto, plan
+@             Attach a file, a folder, an image or a URL
+ctrl+v        Paste an image
+up, ctrl+r    Go back in the history, or search it
+ctrl+g        Write the prompt in $EDITOR
+ctrl+o        Show what was hidden
+ctrl+d        Leave`
+)
 
 func (a *app) key(k tea.KeyPressMsg) {
 	hint := a.hint
@@ -35,6 +47,7 @@ func (a *app) key(k tea.KeyPressMsg) {
 	case "ctrl+c":
 		a.back(hint == hintQuit)
 	case "ctrl+z":
+		a.suspended = true
 		a.command(tea.Suspend)
 	case "shift+tab":
 		a.cycleMode()
@@ -62,6 +75,9 @@ func (a *app) edit(k tea.KeyPressMsg) {
 	case (name == "down" || name == "ctrl+n") && a.editor.AtBottom():
 		a.history.Step(a.editor, -1)
 	default:
+		if a.editor.Empty() {
+			a.returned()
+		}
 		a.command(a.editor.Key(k))
 		a.typed()
 	}
@@ -91,10 +107,10 @@ func (a *app) back(again bool) {
 
 func (a *app) paste(p tea.PasteMsg) {
 	switch d := a.dialog(); {
-	case d != nil && d.field != nil && d.armed:
-		d.edit(p)
 	case d != nil && d.items != nil:
 		a.hint = "Choose first, then paste." // it may be a key, which must not show
+	case d != nil && d.field != nil:
+		d.edit(p)
 	case p.Content == "": // what some terminals send for an image
 		a.pasteImage()
 	default:

@@ -96,11 +96,12 @@ func (a *app) menuKey(k tea.KeyPressMsg) bool {
 		return false
 	}
 	item := m.items[m.selected]
+	whole := item == m.word || m.selected == 0 && strings.HasSuffix(m.word, "/") // Enter sends it as it is
 	switch name := k.String(); {
 	case name == "esc":
 		m.offer(nil, nil)
 	case name == "tab" && m.looking: // the list is that of an earlier word
-	case name == "tab", name == "enter" && item != m.word && !m.looking:
+	case name == "tab", name == "enter" && !whole && !m.looking:
 		if item[0] == '/' || !strings.HasSuffix(item, "/") {
 			item += " "
 		}

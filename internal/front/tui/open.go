@@ -32,7 +32,7 @@ func (a *app) begin(ctx context.Context, opts agent.Options) error {
 		return err
 	}
 	opts.Start = audit.SessionStart{Mode: "interactive"}
-	opts.Events, opts.Ask = a.event, a.consent
+	opts.Events, opts.Ask, opts.Verify.Attended = a.event, a.consent, true
 	opts.OfferPull, opts.PullProgress = a.offerPull, a.pullProgress
 	opened, err := agent.Open(opts)
 	if err != nil {

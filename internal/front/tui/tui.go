@@ -4,12 +4,15 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	"golang.org/x/term"
 
 	"godspeed/internal/agent"
 	"godspeed/internal/guard/audit"
@@ -27,10 +30,18 @@ type Config struct {
 // Run holds a conversation on the terminal until the user leaves or ctx ends.
 // It returns the id of the session, if there is something in it to resume.
 func Run(ctx context.Context, cfg Config) (resume string, err error) {
-	out := &screen{File: os.Stdout}
-	a := newApp(cfg, out)
+	width, height, err := term.GetSize(int(os.Stdout.Fd()))
+	if err != nil {
+		return "", err
+	}
+	a := newApp(cfg, &screen{File: os.Stdout}, cmp.Or(width, 80), cmp.Or(height, 24))
+	return a.run(ctx, os.Stdin)
+}
+
+func (a *app) run(ctx context.Context, keys io.Reader) (resume string, err error) {
 	program := tea.NewProgram(a,
-		tea.WithOutput(out), tea.WithFilter(a.filter), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
+		tea.WithInput(keys), tea.WithOutput(a.out), tea.WithWindowSize(a.width, a.height),
+		tea.WithFilter(a.filter), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
 		tea.WithColorProfile(a.profile), // left to itself, Bubble Tea would run tmux before the first frame
 	)
 	a.work.crashed, a.aside.crashed, a.lookup.crashed = program.Kill, program.Kill, program.Kill
@@ -38,9 +49,9 @@ func Run(ctx context.Context, cfg Config) (resume string, err error) {
 	defer context.AfterFunc(ctx, func() { a.post(a.quit) })()
 
 	_, err = program.Run()
-	out.flush()
+	a.out.flush()
 	close(a.closed)
-	a.cancel()
+	a.end()
 	a.work.wait()
 	a.aside.wait()
 	if a.opened == nil {

@@ -11,12 +11,16 @@ import (
 	"godspeed/internal/base/text"
 )
 
-// maxQueuedRows is how many of the prompts that wait are listed.
-const maxQueuedRows = 3
+const (
+	// maxQueuedRows is how many of the prompts that wait are listed.
+	maxQueuedRows = 3
+	// ownCursor, when steady, is what Bubble Tea encodes as 0: the shape that the user has set up.
+	ownCursor tea.CursorShape = -1
+)
 
 // View draws the live area, which is always shorter than the screen.
 func (a *app) View() tea.View {
-	if a.quitting || a.width == 0 {
+	if a.quitting || a.suspended {
 		a.liveHeight = 1
 		return tea.NewView(" ")
 	}
@@ -32,8 +36,10 @@ func (a *app) View() tea.View {
 	// A print leaves the cursor at the top of the area, and Bubble Tea moves it
 	// back only for a view that has changed: hence a reset after every other one.
 	view := tea.NewView(strings.Join(lines, "\n") + strings.Repeat(ansi.ResetStyle, a.printed%2))
+	view.ReportFocus = true
 	if cursor != nil {
 		cursor.Y = max(0, cursor.Y+len(above)-excess)
+		cursor.Shape, cursor.Blink = ownCursor, false
 		view.Cursor = cursor
 	}
 	return view
@@ -77,7 +83,7 @@ func (a *app) controls() (lines []string, cursor *tea.Cursor) {
 	case a.hint != "":
 		add(a.feed.Prose(a.theme.Dim, "  "+a.hint), nil)
 	default:
-		add(a.footer.view(a.theme, a.width), nil)
+		add(a.footerView(), nil)
 	}
 	return lines, cursor
 }

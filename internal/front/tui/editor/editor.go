@@ -91,7 +91,6 @@ func New(theme *render.Theme) *Editor {
 func (e *Editor) SetTheme(theme *render.Theme) {
 	e.area.SetStyles(textarea.Styles{
 		Focused: textarea.StyleState{Prompt: theme.Accent, Selection: lipgloss.NewStyle().Reverse(true)},
-		Cursor:  textarea.CursorStyle{Blink: true}, // which leaves the terminal's own cursor as it is
 	})
 	e.lines = nil
 }
@@ -165,7 +164,9 @@ func (e *Editor) Take() Draft {
 func (e *Editor) Restore(drafts ...Draft) {
 	var texts []string
 	for _, d := range drafts {
-		texts, e.parts = append(texts, d.Text), append(e.parts, d.parts...)
+		if d.Text != "" {
+			texts, e.parts = append(texts, d.Text), append(e.parts, d.parts...)
+		}
 	}
 	if !e.Empty() {
 		texts = append(texts, e.area.Value())

@@ -17,7 +17,7 @@ import (
 
 const (
 	maxEntries    = 1000
-	maxEntryBytes = 16 << 10 // a longer prompt is not kept
+	maxEntryBytes = 16 << 10 // a longer prompt is not stored
 )
 
 // History is the prompts typed so far, oldest first, and a place among them.
@@ -27,14 +27,9 @@ type History struct {
 	draft   string // what was being typed before going back
 }
 
-// Add appends a prompt, and reports whether it is worth keeping.
-func (h *History) Add(prompt string) bool {
-	h.back = 0
-	if n := len(h.entries); len(prompt) > maxEntryBytes || n > 0 && h.entries[n-1] == prompt {
-		return false
-	}
-	h.entries = newest(append(h.entries, prompt))
-	return true
+// Add appends a prompt, unless it repeats the last.
+func (h *History) Add(prompt string) {
+	h.back, h.entries = 0, newest(slices.Compact(append(h.entries, prompt)))
 }
 
 // Prepend adds the prompts of earlier sessions.
@@ -111,11 +106,14 @@ func (f HistoryFile) Load() ([]string, error) {
 			prompts = append(prompts, text.Printable(prompt))
 		}
 	}
-	return prompts, err
+	return slices.Compact(prompts), err
 }
 
 // Append stores a prompt, which the caller has redacted, for the user's eyes only.
 func (f HistoryFile) Append(prompt string) error {
+	if len(prompt) > maxEntryBytes {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(string(f)), 0o700); err != nil {
 		return err
 	}

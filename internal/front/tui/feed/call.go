@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard"
 )
@@ -23,10 +24,10 @@ const (
 
 // call is a call that is running.
 type call struct {
-	id, tool, subject string
-	title, args       string
-	output            []byte // the end of it
-	dropped           int    // lines before output
+	id, agent, tool, subject string
+	title, args              string
+	output                   []byte // the end of it
+	dropped                  int    // lines before output
 }
 
 // verb names what a tool does.
@@ -44,22 +45,32 @@ func verb(tool string) string {
 		return "Search"
 	case "glob_search":
 		return "Find"
+	case "web_fetch":
+		return "Fetch"
+	case "network":
+		return "Connect"
+	case done.ToolCheck:
+		return "Check"
+	case done.ToolStart:
+		return "Check the starting code"
+	case guard.AboutWeakening:
+		return "Weakened"
 	}
 	return text.Line(tool, 40)
 }
 
 func newCall(e agent.Event) *call {
-	return &call{id: e.CallID, tool: e.Tool, subject: e.Subject, title: verb(e.Tool) + " " + e.Subject, args: string(e.Args)}
+	return &call{id: e.CallID, agent: e.Agent, tool: e.Tool, subject: e.Subject, title: verb(e.Tool) + " " + e.Subject, args: string(e.Args)}
 }
 
 func (f *Feed) startCall(e agent.Event) { f.calls = append(f.calls, newCall(e)) }
 
-func (f *Feed) running(id string) int {
-	return slices.IndexFunc(f.calls, func(c *call) bool { return c.id == id })
+func (f *Feed) running(e agent.Event) int {
+	return slices.IndexFunc(f.calls, func(c *call) bool { return c.id == e.CallID && c.agent == e.Agent })
 }
 
 func (f *Feed) callOutput(e agent.Event) {
-	i := f.running(e.CallID)
+	i := f.running(e)
 	if i < 0 {
 		return
 	}
@@ -78,7 +89,7 @@ func (f *Feed) liveCall(c *call) []string {
 
 func (f *Feed) endCall(e agent.Event) {
 	c := newCall(e)
-	if i := f.running(e.CallID); i >= 0 {
+	if i := f.running(e); i >= 0 {
 		c = f.calls[i]
 		f.calls = slices.Delete(f.calls, i, i+1)
 	}
@@ -90,9 +101,10 @@ func (f *Feed) endCall(e agent.Event) {
 		body = f.aside(e.Summary)
 	case f.Verbose:
 		body = append(f.aside(c.args), f.quote(e.Text)...)
-	case c.tool == "shell":
+	case c.tool == "shell" && strings.HasPrefix(e.Summary, "job "): // the result only tells the model how to follow it
+	case c.tool == "shell" || c.tool == done.ToolCheck && e.IsError:
 		body = f.commandOutput(c, e)
-	case e.IsError:
+	case e.IsError && c.tool != done.ToolStart:
 		summary, body = "failed", f.aside(text.Cut(cmp.Or(e.Summary, e.Text), 400))
 	}
 	if e.IsError && !e.Denied {
@@ -116,6 +128,9 @@ func (f *Feed) endCall(e agent.Event) {
 // headline is the one line that stands for a call.
 func (f *Feed) headline(mark string, c *call, summary string) string {
 	name := verb(c.tool)
+	if c.agent != "" {
+		name = text.Line(c.agent, 20) + ": " + name
+	}
 	if summary = text.Line(summary, f.width/3); summary != "" {
 		summary = " · " + summary
 	}
@@ -123,12 +138,15 @@ func (f *Feed) headline(mark string, c *call, summary string) string {
 	return mark + " " + f.Theme.Bold.Render(name) + " " + subject + f.Theme.Dim.Render(summary)
 }
 
-func (f *Feed) aside(s string) []string { return paint(f.Theme.Dim, "  ", wrap(s, f.proseWidth()-2)) }
+func (f *Feed) aside(s string) []string { return paint(f.Theme.Dim, "  ", Wrap(s, f.proseWidth()-2)) }
 
 func (f *Feed) commandOutput(c *call, e agent.Event) []string {
 	output := strings.TrimSuffix(strings.TrimSuffix(e.Text, "(no output)"), "["+e.Summary+"]")
+	if f.WholeOutput && output != "" {
+		return f.quote(output)
+	}
 	lines, partial := f.tail(output, 0)
-	if partial {
+	if partial || ansi.StringWidth(c.title) > f.width/2 { // the headline may have cut the command
 		f.keep(fold{title: c.title, text: output})
 	}
 	return lines

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
 	"godspeed/internal/base/text"
 	"godspeed/internal/front/render"
 	"godspeed/internal/guard"
@@ -37,6 +38,8 @@ type Feed struct {
 	Theme *render.Theme
 	// Verbose shows thinking, arguments and results unfolded.
 	Verbose bool
+	// WholeOutput shows all of a command's output when it ends, and not only the tail.
+	WholeOutput bool
 	// UnfoldKey names the key that calls Unfold, if there is one.
 	UnfoldKey string
 
@@ -133,6 +136,8 @@ func (f *Feed) Event(e agent.Event) {
 		f.callOutput(e)
 	case agent.EventToolEnd:
 		f.endCall(e)
+	case agent.EventRefused:
+		f.Warn("Not done; the model is sent back. " + e.Text)
 	case agent.EventSteered:
 		f.User(e.Text)
 	case agent.EventPaused:
@@ -150,6 +155,14 @@ func (f *Feed) Outcome(out agent.Outcome) {
 		f.Warn("Interrupted.")
 	case out.Err != nil:
 		f.Error(out.Err)
+	}
+	switch v := out.Verdict; {
+	case v.Status == done.Passed:
+		f.add(block, f.Prose(f.Theme.Good, v.String())...)
+	case v.Refuses():
+		f.add(block, f.Prose(f.Theme.Bad, v.String())...)
+	case v.Status == done.Unverified:
+		f.Note(v.String())
 	}
 }
 
@@ -183,7 +196,7 @@ func (f *Feed) Block(lines ...string) { f.add(block, lines...) }
 
 // User shows what the user said.
 func (f *Feed) User(words string) {
-	lines := wrap(words, f.proseWidth()-2)
+	lines := Wrap(words, f.proseWidth()-2)
 	hidden := len(lines) - maxPromptLines
 	lines = paint(f.Theme.Bold, "  ", lines[:min(len(lines), maxPromptLines)])
 	lines[0] = f.Theme.Accent.Render("›") + lines[0][1:]
@@ -195,7 +208,7 @@ func (f *Feed) User(words string) {
 }
 
 // Print shows plain text.
-func (f *Feed) Print(s string) { f.add(block, wrap(s, f.width)...) }
+func (f *Feed) Print(s string) { f.add(block, Wrap(s, f.width)...) }
 
 // Note shows a remark by the program.
 func (f *Feed) Note(s string) { f.add(block, f.Prose(f.Theme.Dim, s)...) }
@@ -225,12 +238,25 @@ func (f *Feed) diff(d guard.Diff) []string {
 
 // Prose returns s wrapped and in a style, without adding it.
 func (f *Feed) Prose(style lipgloss.Style, s string) []string {
-	return paint(style, "", wrap(s, f.proseWidth()))
+	return paint(style, "", Wrap(s, f.proseWidth()))
 }
 
-// wrap returns s as printable lines, broken between words.
-func wrap(s string, width int) []string {
-	return strings.Split(ansi.Wrap(untab(strings.TrimRight(text.Printable(s), "\n")), width, ""), "\n")
+// Wrap returns s as printable lines, broken between words. A line that is
+// indented, or is a row of a table, goes on under its last column.
+func Wrap(s string, width int) []string {
+	var lines []string
+	for line := range strings.SplitSeq(untab(strings.TrimRight(text.Printable(s), "\n")), "\n") {
+		var head string
+		if gap := strings.LastIndex(ansi.Truncate(line, width/2, ""), "  "); gap >= 0 {
+			head = line[:gap+2]
+		}
+		hang := ansi.StringWidth(head)
+		room := max(1, width-hang)
+		for _, row := range hardwrap(ansi.Wordwrap(line[len(head):], room, ""), room) {
+			lines, head = append(lines, head+row), strings.Repeat(" ", hang)
+		}
+	}
+	return lines
 }
 
 // hardwrap breaks printable text at the margin, and keeps every space.

@@ -51,7 +51,7 @@ func (f *Feed) show(hidden fold) {
 		f.Diffs([]guard.Diff{*hidden.diff})
 		return
 	}
-	f.add(block, f.Theme.Bold.Render(text.Line(hidden.title, f.width)))
+	f.add(block, f.Prose(f.Theme.Bold, hidden.title)...)
 	f.finished = append(f.finished, f.quote(hidden.text)...)
 }
 
@@ -78,7 +78,7 @@ func (f *Feed) liveThought() string {
 	thought := strings.TrimSpace(f.thought.String())
 	thought = thought[max(0, len(thought)-4*f.width):]
 	latest := thought[strings.LastIndexByte(thought, '\n')+1:]
-	lines := wrap(strings.ToValidUTF8(latest, ""), f.proseWidth()-len("- Thinking: "))
+	lines := Wrap(strings.ToValidUTF8(latest, ""), f.proseWidth()-len("- Thinking: "))
 	return f.Theme.Dim.Render("∴ Thinking: " + lines[len(lines)-1])
 }
 

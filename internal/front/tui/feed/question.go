@@ -20,6 +20,10 @@ func Title(q guard.Question) string {
 		return "Run this outside the sandbox?"
 	case q.Tool == "shell":
 		return "Run this command?"
+	case q.Tool == guard.AboutCheck:
+		return "Is this the project's check?"
+	case q.Tool == guard.AboutWeakening:
+		return "Were these changes meant?"
 	case q.Tool == "network":
 		return "Let a command reach this host?"
 	case q.Tool == "sign":
@@ -30,7 +34,7 @@ func Title(q guard.Question) string {
 
 // Question returns all that the user needs to judge a question: what would
 // happen, with nothing cut or hidden, why it is asked, and what would be lost.
-func (f *Feed) Question(q guard.Question) []string {
+func (f *Feed) Question(q guard.Question, paths guard.Paths) []string {
 	var lines []string
 	for _, d := range q.Diffs {
 		lines = slices.Concat(lines, paint(f.Theme.Bold, "", hardwrap(text.Visible(verb(q.Tool)+" "+d.Path), f.width)), f.diff(d))
@@ -44,11 +48,14 @@ func (f *Feed) Question(q guard.Question) []string {
 		lines = append(lines, f.aside(guard.Sentence(d.Reason))...)
 	}
 	if len(d.Losses) > 0 {
-		names := slices.Clone(d.Losses[:min(len(d.Losses), maxLosses)])
+		var names []string
+		for _, path := range d.Losses[:min(len(d.Losses), maxLosses)] {
+			names = append(names, paths.Show(path))
+		}
 		if more := len(d.Losses) - maxLosses; more > 0 {
 			names = append(names, "and "+text.Count(more, "more file"))
 		}
-		lost := wrap(text.Visible("Would be lost: "+strings.Join(names, ", ")), f.proseWidth()-2)
+		lost := Wrap(text.Visible("Would be lost: "+strings.Join(names, ", ")), f.proseWidth()-2)
 		lines = append(lines, paint(f.Theme.Bad, "  ", lost)...)
 	}
 	return lines
