@@ -198,6 +198,15 @@ func TestUncommittedWorkIsNamedBeforeItIsLost(t *testing.T) {
 	w.wantFile("draft.txt", "untracked\n")
 }
 
+func TestJudgingRunsNoFilter(t *testing.T) {
+	w := newWorld(t)
+	w.git("config", "filter.tidy.clean", "touch ran; cat")
+	w.write(".gitattributes", "README filter=tidy\n")
+	w.write("README", "B project.\n")
+	has(t, w.godspeed(0, "permissions", "explain", "shell(git reset --hard)").stdout, "ask\n", "README")
+	w.wantNoFile("ran")
+}
+
 func TestSecretsAreRedactedEverywhere(t *testing.T) {
 	variable := "v4lue" + "Zq81LmXw0pRt"
 	w := newWorld(t,

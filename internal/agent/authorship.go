@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"godspeed/internal/base/repo"
 	"godspeed/internal/guard/snapshot"
 )
 
@@ -28,13 +29,13 @@ const (
 
 // work is what the agent has changed and not committed.
 type work struct {
-	own   []dirtyFile         // every change to these is the agent's
+	own   []repo.File         // every change to these is the agent's
 	left  map[string][]string // the other files that it edited since the last auto-commit, by reason
 	edits int
 }
 
 // sortOut finds which of the uncommitted files hold the agent's changes alone.
-func (s *Session) sortOut(ctx context.Context, repo *repository) (work, error) {
+func (s *Session) sortOut(ctx context.Context, git *repo.Repo) (work, error) {
 	w := work{left: map[string][]string{}}
 	var labels []string
 	for _, turn := range s.log.Turns {
@@ -51,33 +52,33 @@ func (s *Session) sortOut(ctx context.Context, repo *repository) (work, error) {
 			w.left[whyIgnored] = append(w.left[whyIgnored], name)
 		}
 	}
-	leave := func(f dirtyFile, why string) {
-		if name := s.guard.Show(f.path); s.edits.count[name] > 0 {
+	leave := func(f repo.File, why string) {
+		if name := s.guard.Show(f.Path); s.edits.count[name] > 0 {
 			w.left[why], w.edits = append(w.left[why], name), w.edits+s.edits.count[name]
 		}
 	}
-	dirty, err := repo.status(ctx)
+	dirty, err := git.Status(ctx)
 	if err != nil {
 		return w, err
 	}
-	var candidates []dirtyFile
+	var candidates []repo.File
 	for _, f := range dirty {
 		switch {
-		case !touched[f.path] && s.edits.count[s.guard.Show(f.path)] == 0:
-		case !s.guard.MayRead(f.path):
+		case !touched[f.Path] && s.edits.count[s.guard.Show(f.Path)] == 0:
+		case !s.guard.MayRead(f.Path):
 			leave(f, whyProtected)
-		case f.staged:
+		case f.Staged:
 			leave(f, whyStaged)
 		default:
 			candidates = append(candidates, f)
 		}
 	}
-	own, err := s.authored(ctx, repo, candidates, labels)
+	own, err := s.authored(ctx, git, candidates, labels)
 	moved := movedFromOthers(changes, own)
 	for _, f := range candidates {
-		if own[f.path] && !moved[f.path] {
+		if own[f.Path] && !moved[f.Path] {
 			// One from before the session was resumed has no count.
-			w.own, w.edits = append(w.own, f), w.edits+max(1, s.edits.count[s.guard.Show(f.path)])
+			w.own, w.edits = append(w.own, f), w.edits+max(1, s.edits.count[s.guard.Show(f.Path)])
 		} else {
 			leave(f, whyMixed)
 		}
@@ -88,8 +89,8 @@ func (s *Session) sortOut(ctx context.Context, repo *repository) (work, error) {
 // authored returns the paths of the files that undoing the agent's last turns,
 // and nothing else, would bring back to the last commit. A rewind's plan stops
 // at anyone else's edit, so such a file holds no change but the agent's.
-func (s *Session) authored(ctx context.Context, repo *repository, candidates []dirtyFile, labels []string) (map[string]bool, error) {
-	committed, err := repo.committed(ctx, candidates, maxCompared)
+func (s *Session) authored(ctx context.Context, git *repo.Repo, candidates []repo.File, labels []string) (map[string]bool, error) {
+	committed, err := git.Committed(ctx, candidates, maxCompared)
 	if err != nil {
 		return nil, err
 	}
@@ -103,9 +104,9 @@ func (s *Session) authored(ctx context.Context, repo *repository, candidates []d
 			return nil, err
 		}
 		for _, f := range candidates {
-			i, found := slices.BinarySearchFunc(plan.Restore, f.path, func(c snapshot.Change, path string) int { return strings.Compare(c.Path, path) })
-			if found && !own[f.path] && s.isCommitted(ctx, repo, f, plan.Restore[i].After, committed) {
-				own[f.path] = true
+			i, found := slices.BinarySearchFunc(plan.Restore, f.Path, func(c snapshot.Change, path string) int { return strings.Compare(c.Path, path) })
+			if found && !own[f.Path] && s.isCommitted(ctx, git, f, plan.Restore[i].After, committed) {
+				own[f.Path] = true
 			}
 		}
 	}
@@ -128,17 +129,17 @@ func movedFromOthers(changes []snapshot.Change, own map[string]bool) map[string]
 }
 
 // isCommitted reports whether an earlier state of f is the one in the last commit.
-func (s *Session) isCommitted(ctx context.Context, repo *repository, f dirtyFile, state snapshot.State, committed map[string][]byte) bool {
-	if f.headMode == modeAbsent {
+func (s *Session) isCommitted(ctx context.Context, git *repo.Repo, f repo.File, state snapshot.State, committed map[string][]byte) bool {
+	if f.HeadMode == repo.ModeAbsent {
 		return state.Kind == snapshot.Absent
 	}
 	kind := snapshot.File
-	if f.headMode == modeLink {
+	if f.HeadMode == repo.ModeLink {
 		kind = snapshot.Link
 	}
 	// Where git disregards modes, the one on disk is always the committed one.
-	sameMode := kind == snapshot.Link || f.mode == f.headMode || f.mode == modeAbsent || (state.Mode&0o100 != 0) == (f.headMode == modeExecutable)
-	blob, held := committed[f.head]
+	sameMode := kind == snapshot.Link || f.Mode == f.HeadMode || f.Mode == repo.ModeAbsent || (state.Mode&0o100 != 0) == (f.HeadMode == repo.ModeExecutable)
+	blob, held := committed[f.Head]
 	if !held || state.Kind != kind || !sameMode {
 		return false
 	}
@@ -147,6 +148,6 @@ func (s *Session) isCommitted(ctx context.Context, repo *repository, f dirtyFile
 		return same && err == nil
 	}
 	// Git may store it with other line endings.
-	id, _ := repo.git(ctx, content, "hash-object", "--stdin", "--path="+f.name)
-	return strings.TrimSpace(id) == f.head
+	id, _ := git.Run(ctx, content, "hash-object", "--stdin", "--path="+f.Name)
+	return strings.TrimSpace(id) == f.Head
 }

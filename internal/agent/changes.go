@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"godspeed/internal/base/files"
+	"godspeed/internal/base/repo"
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
@@ -27,28 +28,32 @@ type Changes struct {
 	Unshown []string
 }
 
+func (s *Session) repository(ctx context.Context) (*repo.Repo, error) {
+	return repo.Open(ctx, s.guard.Workspace()[0], s.opts.Settings.Environ)
+}
+
 // Changes compares the work tree with the last commit: staged, unstaged and
 // untracked files alike. It may be called at any time.
 func (s *Session) Changes(ctx context.Context) (Changes, error) {
-	repo, err := s.repository(ctx)
+	git, err := s.repository(ctx)
 	if err != nil {
 		return Changes{}, err
 	}
-	dirty, err := repo.status(ctx)
+	dirty, err := git.Status(ctx)
 	if err != nil {
 		return Changes{}, err
 	}
 	// A folder that nobody thought to ignore must not crowd out the tracked files.
-	var tracked, untracked []dirtyFile
+	var tracked, untracked []repo.File
 	for _, f := range dirty {
-		if f.untracked() {
+		if f.Untracked() {
 			untracked = append(untracked, f)
 		} else {
 			tracked = append(tracked, f)
 		}
 	}
 	shown := append(tracked, untracked...)[:min(len(dirty), maxDiffFiles)]
-	committed, err := repo.committed(ctx, shown, maxDiffBytes)
+	committed, err := git.Committed(ctx, shown, maxDiffBytes)
 	if err != nil {
 		return Changes{}, err
 	}
@@ -56,7 +61,7 @@ func (s *Session) Changes(ctx context.Context) (Changes, error) {
 	var c Changes
 	for _, f := range shown {
 		if diff, err := s.diff(f, committed); err != nil {
-			c.Unshown = append(c.Unshown, s.guard.Secrets.Redact(fmt.Sprintf("%s: %v", s.guard.Show(f.path), err)))
+			c.Unshown = append(c.Unshown, s.guard.Secrets.Redact(fmt.Sprintf("%s: %v", s.guard.Show(f.Path), err)))
 		} else {
 			c.Diffs = append(c.Diffs, diff)
 		}
@@ -68,46 +73,46 @@ func (s *Session) Changes(ctx context.Context) (Changes, error) {
 }
 
 // diff compares a file with what was committed, or says why that cannot be shown.
-func (s *Session) diff(f dirtyFile, committed map[string][]byte) (guard.Diff, error) {
+func (s *Session) diff(f repo.File, committed map[string][]byte) (guard.Diff, error) {
 	switch {
-	case !s.guard.MayRead(f.path):
+	case !s.guard.MayRead(f.Path):
 		return guard.Diff{}, errors.New("protected")
-	case f.mode == modeSubmodule || f.headMode == modeSubmodule || strings.HasSuffix(f.name, "/"):
+	case f.Mode == repo.ModeSubmodule || f.HeadMode == repo.ModeSubmodule || strings.HasSuffix(f.Name, "/"):
 		return guard.Diff{}, errors.New("another repository")
 	}
-	before, held := committed[f.head]
-	after, err := f.read()
+	before, held := committed[f.Head]
+	after, err := readStored(f)
 	switch {
 	case err != nil:
 		return guard.Diff{}, err
-	case len(after) > maxDiffBytes || !held && f.headMode != modeAbsent:
+	case len(after) > maxDiffBytes || !held && f.HeadMode != repo.ModeAbsent:
 		return guard.Diff{}, errors.New("too large")
 	case strings.Contains(text.Decode(before), "\x00") || strings.Contains(text.Decode(after), "\x00"):
 		return guard.Diff{}, errors.New("binary")
 	}
-	diff := s.guard.Diff(f.path, before, after)
+	diff := s.guard.Diff(f.Path, before, after)
 	switch {
 	case diff.Unified != "":
 		return diff, nil
 	case !bytes.Equal(before, after):
 		return diff, errors.New("only its line endings or encoding changed")
-	case f.staged && f.headMode != modeAbsent && (f.untracked() || f.mode == f.headMode):
+	case f.Staged && f.HeadMode != repo.ModeAbsent && (f.Untracked() || f.Mode == f.HeadMode):
 		return diff, errors.New("changed in the index only")
-	case f.headMode == modeAbsent || f.mode == modeAbsent:
+	case f.HeadMode == repo.ModeAbsent || f.Mode == repo.ModeAbsent:
 		return diff, errors.New("empty")
 	}
 	return diff, errors.New("only its mode changed")
 }
 
-// read returns what git would store: of a link, its target. It stops past maxDiffBytes.
-func (f dirtyFile) read() ([]byte, error) {
-	if f.mode == modeAbsent {
+// readStored returns what git would store: of a link, its target. It stops past maxDiffBytes.
+func readStored(f repo.File) ([]byte, error) {
+	if f.Mode == repo.ModeAbsent {
 		return nil, nil
 	}
-	if target, err := os.Readlink(f.path); err == nil {
+	if target, err := os.Readlink(f.Path); err == nil {
 		return []byte(target), nil
 	}
-	file, err := files.OpenExact(f.path)
+	file, err := files.OpenExact(f.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -118,14 +123,14 @@ func (f dirtyFile) read() ([]byte, error) {
 // UndoCommit takes the last commit off its branch and leaves its changes
 // staged. It returns the commit's short id and subject.
 func (s *Session) UndoCommit(ctx context.Context) (id, subject string, err error) {
-	repo, err := s.repository(ctx)
+	git, err := s.repository(ctx)
 	if err != nil {
 		return "", "", err
 	}
-	if err := repo.settled(); err != nil {
+	if err := git.Settled(); err != nil {
 		return "", "", err
 	}
-	last, err := repo.git(ctx, nil, "rev-list", "-1", "--ignore-missing", "--format=%H%n%h%n%P%n%s", "HEAD", "--")
+	last, err := git.Run(ctx, nil, "rev-list", "-1", "--ignore-missing", "--format=%H%n%h%n%P%n%s", "HEAD", "--")
 	if err != nil {
 		return "", "", err
 	}
@@ -134,7 +139,7 @@ func (s *Session) UndoCommit(ctx context.Context) (id, subject string, err error
 		return "", "", errors.New("there is no commit to undo")
 	}
 	commit, id, parents, subject := lines[1], lines[2], strings.Fields(lines[3]), s.guard.Secrets.Redact(lines[4])
-	if err := repo.undoable(ctx, id, parents); err != nil {
+	if err := undoable(ctx, git, id, parents); err != nil {
 		return "", "", err
 	}
 	if err := s.guard.Record(audit.Note{Event: "undo", Text: "commit " + commit}); err != nil {
@@ -144,13 +149,13 @@ func (s *Session) UndoCommit(ctx context.Context) (id, subject string, err error
 	if len(parents) == 1 {
 		move = []string{"HEAD", parents[0], commit}
 	}
-	_, err = repo.git(ctx, nil, append([]string{"update-ref", "-m", "godspeed: undo " + id}, move...)...)
+	_, err = git.Run(ctx, nil, append([]string{"update-ref", "-m", "godspeed: undo " + id}, move...)...)
 	return id, subject, err
 }
 
 // undoable says why the last commit must stay, if it must.
-func (r *repository) undoable(ctx context.Context, id string, parents []string) error {
-	remote, err := r.git(ctx, nil, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "--contains", id, "refs/remotes")
+func undoable(ctx context.Context, r *repo.Repo, id string, parents []string) error {
+	remote, err := r.Run(ctx, nil, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "--contains", id, "refs/remotes")
 	switch {
 	case err != nil:
 		return err
@@ -162,7 +167,7 @@ func (r *repository) undoable(ctx context.Context, id string, parents []string) 
 		return nil
 	}
 	// In a shallow clone, the oldest commit only looks like the first.
-	state, err := r.git(ctx, nil, "rev-parse", "--is-shallow-repository", "--symbolic-full-name", "HEAD")
+	state, err := r.Run(ctx, nil, "rev-parse", "--is-shallow-repository", "--symbolic-full-name", "HEAD")
 	if err == nil && !strings.HasPrefix(state, "false\nrefs/") {
 		err = fmt.Errorf("%s has no parent here to go back to, as the clone is shallow or no branch is checked out", id)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"godspeed/internal/base/repo"
 	"godspeed/internal/base/secret"
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard"
@@ -76,27 +77,27 @@ func (t *turn) commit(ctx context.Context) error {
 }
 
 func (t *turn) tryCommit(ctx context.Context) error {
-	repo, err := t.repository(ctx)
+	git, err := t.repository(ctx)
 	if err != nil {
 		return err
 	}
-	work, err := t.sortOut(ctx, repo)
+	work, err := t.sortOut(ctx, git)
 	if err != nil || work.edits < t.AutoCommit().Threshold {
 		return err
 	}
-	if err := repo.settled(); err != nil {
+	if err := git.Settled(); err != nil {
 		return err
 	}
 	var message string
 	if len(work.own) > 0 {
-		message = t.commitMessage(ctx, repo, work.own)
+		message = t.commitMessage(ctx, git, work.own)
 		// The user may have gone on working while the model wrote.
-		if work, err = t.sortOut(ctx, repo); err != nil {
+		if work, err = t.sortOut(ctx, git); err != nil {
 			return err
 		}
 	}
 	if len(work.own) > 0 {
-		if err := t.runCommit(ctx, repo, work.own, message); err != nil {
+		if err := t.runCommit(ctx, git, work.own, message); err != nil {
 			return err
 		}
 		subject, _, _ := strings.Cut(message, "\n")
@@ -121,17 +122,17 @@ func some(names []string) string {
 }
 
 // commitMessage has the model describe the changes to own, and names the files if it cannot.
-func (t *turn) commitMessage(ctx context.Context, repo *repository, own []dirtyFile) string {
+func (t *turn) commitMessage(ctx context.Context, git *repo.Repo, own []repo.File) string {
 	var names []string
 	var diffs strings.Builder
 	shown := own[:min(len(own), maxDiffFiles)]
-	committed, _ := repo.committed(ctx, shown, maxDiffBytes) // without them, the names will do
+	committed, _ := git.Committed(ctx, shown, maxDiffBytes) // without them, the names will do
 	for _, f := range shown {
-		names = append(names, f.name)
+		names = append(names, f.Name)
 		diff, _ := t.diff(f, committed)
 		diffs.WriteString(text.Cut(diff.Unified, 4000))
 	}
-	recent, _ := repo.git(ctx, nil, "log", "-5", "--no-show-signature", "--format=%s") // there may be none
+	recent, _ := git.Run(ctx, nil, "log", "-5", "--no-show-signature", "--format=%s") // there may be none
 	var task string
 	if turns := t.log.Turns; len(turns) > 0 {
 		task = text.Cut(turns[len(turns)-1].Prompt, 1000)
@@ -159,29 +160,29 @@ func tidyMessage(reply string) string {
 }
 
 // runCommit commits own and nothing else. With --only, git leaves the rest of the index alone.
-func (t *turn) runCommit(ctx context.Context, repo *repository, own []dirtyFile, message string) error {
+func (t *turn) runCommit(ctx context.Context, git *repo.Repo, own []repo.File, message string) error {
 	var all, added string
 	for _, f := range own {
-		name, err := filepath.Rel(t.guard.Dir(), f.path)
+		name, err := filepath.Rel(t.guard.Dir(), f.Path)
 		if err == nil {
 			name, err = syntax.Quote(filepath.ToSlash(name), syntax.LangBash)
 		}
 		if err != nil {
 			return err
 		}
-		if all += " " + name; f.untracked() {
+		if all += " " + name; f.Untracked() {
 			added += " " + name
 		}
 	}
-	const git = "git --literal-pathspecs "
-	line := git + "commit --only -m '" + strings.ReplaceAll(message, "'", `'\''`) + "' -m '" + coAuthor + "' --" + all
+	const literal = "git --literal-pathspecs "
+	line := literal + "commit --only -m '" + strings.ReplaceAll(message, "'", `'\''`) + "' -m '" + coAuthor + "' --" + all
 	if added != "" {
-		line = git + "add --intent-to-add --" + added + " && " + line
+		line = literal + "add --intent-to-add --" + added + " && " + line
 	}
-	out := t.runGit(ctx, line, repo.runsCode())
+	out := t.runGit(ctx, line, git.RunsCode())
 	fatal := out.Fatal
 	if out.Result.IsError && out.Result.Exit != nil && added != "" {
-		fatal = cmp.Or(fatal, t.runGit(context.WithoutCancel(ctx), git+"reset -q --"+added, false).Fatal)
+		fatal = cmp.Or(fatal, t.runGit(context.WithoutCancel(ctx), literal+"reset -q --"+added, false).Fatal)
 	}
 	switch {
 	case fatal != nil:

@@ -96,7 +96,7 @@ func (s *Session) changeToReview(ctx context.Context) (string, error) {
 // commitsToReview returns the diff of the commits on this branch alone, else of
 // those made in this session, else, if it must, of the last one.
 func (s *Session) commitsToReview(ctx context.Context, must bool) (string, error) {
-	repo, err := s.repository(ctx)
+	git, err := s.repository(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -109,11 +109,11 @@ func (s *Session) commitsToReview(ctx context.Context, must bool) (string, error
 		ways = append(ways, []string{"rev-parse", "--verify", "HEAD~"})
 	}
 	for _, way := range ways {
-		base, err := repo.git(ctx, nil, way...)
+		base, err := git.Run(ctx, nil, way...)
 		if base = strings.TrimSpace(base); err != nil || base == "" {
 			continue
 		}
-		listed, err := repo.git(ctx, nil, "diff", "--name-only", "--no-renames", "-z", base, "HEAD")
+		listed, err := git.Run(ctx, nil, "diff", "--name-only", "--no-renames", "-z", base, "HEAD")
 		names := slices.DeleteFunc(strings.Split(listed, "\x00"), func(name string) bool {
 			return name == "" || strings.Contains(name, proof.Folder+"/") || !s.guard.MayRead(filepath.Join(s.guard.Workspace()[0], name))
 		})
@@ -121,7 +121,7 @@ func (s *Session) commitsToReview(ctx context.Context, must bool) (string, error
 			continue
 		}
 		args := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", base, "HEAD", "--"}
-		diff, err := repo.git(ctx, nil, append(args, names[:min(len(names), maxDiffFiles)]...)...)
+		diff, err := git.Run(ctx, nil, append(args, names[:min(len(names), maxDiffFiles)]...)...)
 		if more := len(names) - maxDiffFiles; more > 0 {
 			diff += fmt.Sprintf("[cut: %d more files changed since commit %s]\n", more, base)
 		}

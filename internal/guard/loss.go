@@ -2,12 +2,12 @@ package guard
 
 import (
 	"context"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"godspeed/internal/base/files"
+	"godspeed/internal/base/repo"
 	"godspeed/internal/guard/policy"
 )
 
@@ -32,7 +32,7 @@ func (g *Guard) atRisk(loss policy.Loss) []string {
 // cannot tell, all of path is at risk.
 func (g *Guard) dirty(ctx context.Context, kind policy.LossKind, path string) []string {
 	top := files.Workspace(path)
-	args := []string{"-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames"}
+	args := []string{"--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"}
 	switch kind {
 	case policy.Uncommitted:
 		args = append(args, "--untracked-files=no")
@@ -41,14 +41,16 @@ func (g *Guard) dirty(ctx context.Context, kind policy.LossKind, path string) []
 	default:
 		args = append(args, "--untracked-files=normal")
 	}
-	cmd := exec.CommandContext(ctx, "git", append(args, "--", path)...)
-	cmd.Dir, cmd.Env = top, g.cfg.Settings.Environ
-	status, err := cmd.Output()
+	git, err := repo.Open(ctx, top, g.cfg.Settings.Environ)
+	if err != nil {
+		return []string{path}
+	}
+	status, err := git.Run(ctx, nil, append(args, "--", path)...)
 	if err != nil {
 		return []string{path}
 	}
 	var lost []string
-	for entry := range strings.SplitSeq(string(status), "\x00") {
+	for entry := range strings.SplitSeq(status, "\x00") {
 		if len(entry) < 4 {
 			continue
 		}

@@ -1,4 +1,6 @@
-package agent
+// Package repo runs the program's own git commands. They run outside the
+// sandbox, and so with everything off by which a repository names a program.
+package repo
 
 import (
 	"bytes"
@@ -14,9 +16,8 @@ import (
 	"strings"
 )
 
-// repository is the project's git repository. Its git runs outside the sandbox,
-// and so with everything off by which a repository names a program to run.
-type repository struct {
+// Repo is a git repository with a work tree.
+type Repo struct {
 	top string
 	env []string
 	// configuresCode says that its own configuration names a program that a commit runs.
@@ -27,28 +28,29 @@ type repository struct {
 
 // Git's modes for an entry of a tree.
 const (
-	modeAbsent     = "000000"
-	modeExecutable = "100755"
-	modeLink       = "120000"
-	modeSubmodule  = "160000"
+	ModeAbsent     = "000000"
+	ModeExecutable = "100755"
+	ModeLink       = "120000"
+	ModeSubmodule  = "160000"
 )
 
-func (s *Session) repository(ctx context.Context) (*repository, error) {
-	r := &repository{top: s.guard.Workspace()[0]}
+// Open returns the repository whose work tree is top. Its git gets environ.
+func Open(ctx context.Context, top string, environ []string) (*Repo, error) {
+	r := &Repo{top: top}
 	if _, err := os.Lstat(filepath.Join(r.top, ".git")); err != nil {
 		return nil, fmt.Errorf("%s is not in a git repository", r.top)
 	}
-	r.env = slices.DeleteFunc(slices.Clone(s.opts.Settings.Environ), func(v string) bool {
+	r.env = slices.DeleteFunc(slices.Clone(environ), func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
 	})
 	r.env = append(r.env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
-	places, err := r.git(ctx, nil, "rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "hooks")
+	places, err := r.Run(ctx, nil, "rev-parse", "--path-format=absolute", "--git-dir", "--git-path", "hooks")
 	if err != nil {
 		return nil, err
 	}
 	r.dir, r.hooks, _ = strings.Cut(strings.TrimSpace(places), "\n")
-	config, err := r.git(ctx, nil, "config", "--list", "--name-only", "--show-scope", "-z")
+	config, err := r.Run(ctx, nil, "config", "--list", "--name-only", "--show-scope", "-z")
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +59,7 @@ func (s *Session) repository(ctx context.Context) (*repository, error) {
 }
 
 // disarm overrides the settings that run programs. config holds scopes and names in turn.
-func (r *repository) disarm(config []string) {
+func (r *Repo) disarm(config []string) {
 	off := [][2]string{{"core.fsmonitor", "false"}, {"core.hooksPath", os.DevNull}}
 	for i := 0; i+1 < len(config); i += 2 {
 		scope, name := config[i], config[i+1]
@@ -85,13 +87,14 @@ func (r *repository) disarm(config []string) {
 	r.env = append(r.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count+len(off)))
 }
 
-// runsCode reports whether an ordinary git commit would run a program that the repository names.
-func (r *repository) runsCode() bool {
+// RunsCode reports whether an ordinary git commit would run a program that the repository names.
+func (r *Repo) RunsCode() bool {
 	hooks, _ := os.ReadDir(r.hooks)
 	return r.configuresCode || slices.ContainsFunc(hooks, func(hook os.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") })
 }
 
-func (r *repository) git(ctx context.Context, input []byte, args ...string) (string, error) {
+// Run returns the output of a git command, run at the top of the work tree.
+func (r *Repo) Run(ctx context.Context, input []byte, args ...string) (string, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.top, r.env, bytes.NewReader(input), &stdout, &stderr
@@ -101,8 +104,8 @@ func (r *repository) git(ctx context.Context, input []byte, args ...string) (str
 	return stdout.String(), nil
 }
 
-// settled fails while a merge or the like is under way, which a new or undone commit would upset.
-func (r *repository) settled() error {
+// Settled fails while a merge or the like is under way, which a new or undone commit would upset.
+func (r *Repo) Settled() error {
 	for _, mark := range [][2]string{
 		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
@@ -114,56 +117,57 @@ func (r *repository) settled() error {
 	return nil
 }
 
-// dirtyFile is a file whose index entry or content is not that of the last commit.
-type dirtyFile struct {
-	name, path     string // from the top of the repository, and absolute
-	head           string // the id of its object in the last commit
-	headMode, mode string // there, and on disk; mode is empty if it is untracked
-	staged         bool
+// File is a file whose index entry or content is not that of the last commit.
+type File struct {
+	Name, Path     string // from the top of the repository, and absolute
+	Head           string // the id of its object in the last commit
+	HeadMode, Mode string // there, and on disk; Mode is empty if it is untracked
+	Staged         bool
 }
 
-func (f dirtyFile) untracked() bool { return f.mode == "" }
+// Untracked reports whether the index lacks the file.
+func (f File) Untracked() bool { return f.Mode == "" }
 
-// status lists the dirty files by name. It does not enter submodules, whose own settings would apply there.
-func (r *repository) status(ctx context.Context) ([]dirtyFile, error) {
-	out, err := r.git(ctx, nil, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-	var dirty []dirtyFile
+// Status lists the dirty files by name. It does not enter submodules, whose own settings would apply there.
+func (r *Repo) Status(ctx context.Context) ([]File, error) {
+	out, err := r.Run(ctx, nil, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	var dirty []File
 	tracked := map[string]int{}
 	for entry := range strings.SplitSeq(out, "\x00") {
-		var f dirtyFile
+		var f File
 		switch kind, rest, _ := strings.Cut(entry, " "); kind {
 		case "1":
 			w := strings.SplitN(rest, " ", 8)
-			f = dirtyFile{name: w[7], head: w[5], headMode: w[2], mode: w[4], staged: w[0][0] != '.'}
+			f = File{Name: w[7], Head: w[5], HeadMode: w[2], Mode: w[4], Staged: w[0][0] != '.'}
 		case "u": // in conflict, where "ours" is the last commit
 			w := strings.SplitN(rest, " ", 10)
-			f = dirtyFile{name: w[9], head: w[7], headMode: w[3], mode: w[5], staged: true}
+			f = File{Name: w[9], Head: w[7], HeadMode: w[3], Mode: w[5], Staged: true}
 		case "?":
 			if i, removed := tracked[rest]; removed { // from the index alone
-				dirty[i].mode = ""
+				dirty[i].Mode = ""
 				continue
 			}
-			f = dirtyFile{name: rest, headMode: modeAbsent}
+			f = File{Name: rest, HeadMode: ModeAbsent}
 		default:
 			continue
 		}
-		f.path, tracked[f.name] = filepath.Join(r.top, f.name), len(dirty)
+		f.Path, tracked[f.Name] = filepath.Join(r.top, f.Name), len(dirty)
 		dirty = append(dirty, f)
 	}
-	slices.SortFunc(dirty, func(a, b dirtyFile) int { return strings.Compare(a.name, b.name) })
+	slices.SortFunc(dirty, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return dirty, err
 }
 
-// committed returns, by object id, what the last commit holds of files. It
+// Committed returns, by object id, what the last commit holds of files. It
 // leaves out an object of more than limit bytes.
-func (r *repository) committed(ctx context.Context, dirty []dirtyFile, limit int) (map[string][]byte, error) {
+func (r *Repo) Committed(ctx context.Context, dirty []File, limit int) (map[string][]byte, error) {
 	var all, small []byte
 	for _, f := range dirty {
-		if f.headMode != modeAbsent && f.headMode != modeSubmodule {
-			all = fmt.Appendln(all, f.head)
+		if f.HeadMode != ModeAbsent && f.HeadMode != ModeSubmodule {
+			all = fmt.Appendln(all, f.Head)
 		}
 	}
-	sizes, err := r.git(ctx, all, "cat-file", "--batch-check")
+	sizes, err := r.Run(ctx, all, "cat-file", "--batch-check")
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +176,7 @@ func (r *repository) committed(ctx context.Context, dirty []dirtyFile, limit int
 			small = fmt.Appendln(small, id)
 		}
 	}
-	out, err := r.git(ctx, small, "cat-file", "--batch")
+	out, err := r.Run(ctx, small, "cat-file", "--batch")
 	blobs := map[string][]byte{}
 	for out != "" {
 		header, rest, _ := strings.Cut(out, "\n")
