@@ -1,7 +1,10 @@
 // Package proc describes processes and runs them so that none is left behind.
 package proc
 
-import "os"
+import (
+	"os"
+	"time"
+)
 
 // Spec describes a process. It never has a terminal.
 type Spec struct {
@@ -20,4 +23,14 @@ type Process interface {
 	Wait() (int, error)
 	// Kill ends the whole tree. It may be called at any time, more than once.
 	Kill()
+}
+
+// Child is a Process that this program started itself.
+type Child interface {
+	Process
+	// Stop asks the whole tree to end, and kills what is left of it after grace.
+	// Windows has no way to ask, so there it kills at once.
+	Stop(grace time.Duration)
+	// Signaled reports, after Wait, whether a signal ended the process.
+	Signaled() bool
 }

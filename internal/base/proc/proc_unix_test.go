@@ -8,9 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"testing"
+	"time"
 )
 
-func start(t *testing.T, line string) (Process, *os.File) {
+func start(t *testing.T, line string) (Child, *os.File) {
 	t.Helper()
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -43,6 +44,27 @@ func TestKill(t *testing.T) {
 	p.Kill()
 	if code, err := p.Wait(); code != 137 || err != nil {
 		t.Errorf("Wait() = %d, %v", code, err)
+	}
+}
+
+func TestStop(t *testing.T) {
+	for line, c := range map[string]struct {
+		grace time.Duration
+		want  string
+	}{
+		// The leader goes at once, and its child still has time to tidy up.
+		`(trap 'sleep 0.1; echo tidied; exit' TERM; echo; while :; do sleep 0.01; done) & wait`: {5 * time.Second, "tidied\n"},
+		`trap '' TERM; echo; sleep 1000`: {50 * time.Millisecond, ""},
+	} {
+		p, out := start(t, line)
+		if _, err := out.Read(make([]byte, 1)); err != nil {
+			t.Fatal(err)
+		}
+		p.Stop(c.grace)
+		_, err := p.Wait()
+		if got, _ := io.ReadAll(out); err != nil || !p.Signaled() || string(got) != c.want {
+			t.Errorf("%s: output %q, signaled %t, %v", line, got, p.Signaled(), err)
+		}
 	}
 }
 

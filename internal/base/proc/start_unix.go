@@ -7,18 +7,20 @@ import (
 	"os/exec"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // group is a process that leads its own session and process group.
 type group struct {
 	cmd   *exec.Cmd
 	mu    sync.Mutex
+	asked bool // to stop
 	ended bool
 }
 
 // Start starts a process in a session of its own, so it has no terminal. Its
 // tree is its process group: a descendant that leaves the group is not ended.
-func Start(spec Spec) (Process, error) {
+func Start(spec Spec) (Child, error) {
 	cmd, err := command(spec)
 	if err != nil {
 		return nil, err
@@ -32,11 +34,35 @@ func Start(spec Spec) (Process, error) {
 
 func (g *group) Wait() (int, error) {
 	err := g.cmd.Wait()
+	for g.stopping() {
+		time.Sleep(10 * time.Millisecond)
+	}
 	g.Kill()
 	if g.cmd.ProcessState == nil {
 		return 0, err
 	}
 	return ExitCode(g.cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+}
+
+func (g *group) Signaled() bool {
+	return g.cmd.ProcessState != nil && g.cmd.ProcessState.Sys().(syscall.WaitStatus).Signaled()
+}
+
+func (g *group) Stop(grace time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.ended {
+		g.asked = true
+		_ = syscall.Kill(-g.cmd.Process.Pid, syscall.SIGTERM)
+		time.AfterFunc(grace, g.Kill)
+	}
+}
+
+// stopping reports whether some of the group is still using its grace.
+func (g *group) stopping() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.asked && !g.ended && syscall.Kill(-g.cmd.Process.Pid, 0) == nil
 }
 
 func (g *group) Kill() {

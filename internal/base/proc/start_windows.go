@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -24,7 +25,7 @@ type job struct {
 
 // Start starts a process without a console window, in a job object that holds
 // all its descendants and ends them if this program dies.
-func Start(spec Spec) (Process, error) {
+func Start(spec Spec) (Child, error) {
 	cmd, err := command(spec)
 	if err != nil {
 		return nil, err
@@ -81,6 +82,10 @@ func (j *job) Wait() (int, error) {
 	}
 	return j.cmd.ProcessState.ExitCode(), nil
 }
+
+func (j *job) Signaled() bool { return false }
+
+func (j *job) Stop(time.Duration) { j.Kill() }
 
 func (j *job) Kill() {
 	j.mu.Lock()

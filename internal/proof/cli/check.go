@@ -16,6 +16,9 @@ import (
 	"godspeed/internal/proof"
 )
 
+// grace is how long a check that is told to end has to tidy up.
+const grace = 5 * time.Second
+
 // runCheck runs command in root. If a signal ends it, the error is the status to exit with.
 func (c *call) runCheck(root, command string, timeout time.Duration) (proof.Run, error) {
 	run := proof.Run{Command: command}
@@ -52,10 +55,10 @@ func (c *call) runCheck(root, command string, timeout time.Duration) (proof.Run,
 	select {
 	case err = <-exited:
 	case <-time.After(timeout):
-		process.Kill()
+		process.Stop(grace)
 		err, run.TimedOut = <-exited, true
 	case received := <-signals:
-		process.Kill()
+		process.Stop(grace)
 		if err := <-exited; err != nil {
 			return run, err
 		}
@@ -65,6 +68,9 @@ func (c *call) runCheck(root, command string, timeout time.Duration) (proof.Run,
 		return run, exitStatus(143)
 	}
 	run.Duration = time.Since(started)
+	if process.Signaled() {
+		run.Exit = -1
+	}
 	select {
 	case <-drained:
 	case <-time.After(500 * time.Millisecond): // a daemon holds the pipe

@@ -72,8 +72,11 @@ func describeRun(record *proof.Record, run proof.Run) string {
 		return "PASS " + summary
 	}
 	outcome := fmt.Sprintf("FAIL %s: exit %d", summary, run.Exit)
-	if run.TimedOut {
+	switch {
+	case run.TimedOut:
 		outcome = "FAIL " + summary + ": timed out; --timeout SECONDS allows more"
+	case run.Exit == -1:
+		outcome = "FAIL " + summary + ": ended by a signal"
 	}
 	return strings.TrimLeft(strings.TrimRight(record.Tail, "\n")+"\n"+outcome, "\n")
 }
