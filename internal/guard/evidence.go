@@ -27,7 +27,7 @@ func (g *Guard) FindProject() error {
 // GateOff reports whether the user has switched off the done check and the commit gate.
 func (g *Guard) GateOff() bool {
 	project := g.Project()
-	return strings.EqualFold(g.cfg.Settings.Getenv("GODPOWERS_GATE"), "off") || project != nil && project.State.GateOff
+	return proof.SwitchedOff() || project != nil && project.State.GateOff
 }
 
 // RecordVerify adds a run of the check to the project's ledger.
