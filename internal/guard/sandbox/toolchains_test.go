@@ -33,7 +33,7 @@ func toolchain(t *testing.T, probe string, vars ...string) *box {
 }
 
 func TestGo(t *testing.T) {
-	b := toolchain(t, `go version && test -w "$GOCACHE" && go build runtime`, "GOCACHE="+goCache(), "GOTOOLCHAIN=local").at(Full, Reduced)
+	b := toolchain(t, "go build runtime", "GOCACHE="+goCache(), "GOTOOLCHAIN=local").at(Full, Reduced)
 	b.write("go.mod", "module example\n")
 	b.write("a_test.go", `package a
 import ("net"; "testing")

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,8 @@ type response struct {
 // of the address, so that a command cannot swap either after the check.
 func (g *Gate) serve(listener *os.File, w *Worker) {
 	defer listener.Close()
+	var answers sync.WaitGroup
+	defer answers.Wait()
 	for {
 		poll := []unix.PollFd{{Fd: int32(listener.Fd()), Events: unix.POLLIN}}
 		if _, err := unix.Poll(poll, -1); errors.Is(err, unix.EINTR) {
@@ -50,7 +53,7 @@ func (g *Gate) serve(listener *os.File, w *Worker) {
 		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != nil {
 			continue
 		}
-		go func() {
+		answers.Go(func() {
 			r := response{id: n.id}
 			if err := g.answer(&n, w); err != nil {
 				errno, ok := errors.AsType[unix.Errno](err)
@@ -60,7 +63,7 @@ func (g *Gate) serve(listener *os.File, w *Worker) {
 				r.errno = -int32(errno)
 			}
 			_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r))
-		}()
+		})
 	}
 }
 
