@@ -44,11 +44,12 @@ func (b *Budget) Limit() float64 {
 func (b *Budget) Add(u Usage, costUSD float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.usage.Input += u.Input
-	b.usage.Output += u.Output
-	b.usage.CacheRead += u.CacheRead
-	b.usage.CacheWrite += u.CacheWrite
-	b.cost += costUSD
+	b.usage, b.cost = b.usage.Plus(u), b.cost+costUSD
+}
+
+// Plus returns the sum of two counts.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{Input: u.Input + v.Input, Output: u.Output + v.Output, CacheRead: u.CacheRead + v.CacheRead, CacheWrite: u.CacheWrite + v.CacheWrite}
 }
 
 // Spent returns the tokens and the USD counted so far.
@@ -69,7 +70,7 @@ func (b *Budget) Check(info Info) error {
 		return fmt.Errorf("%w: set input_price and output_price (USD per million tokens) under models.%s in the settings, or remove the limit",
 			ErrUnpriced, info.Name)
 	case b.cost >= b.limit:
-		return fmt.Errorf("%w: $%.4f spent of $%g; raise max_cost_usd to go on", ErrBudget, b.cost, b.limit)
+		return fmt.Errorf("%w: $%.4f spent of $%g; raise max_cost_usd, --max-cost or /budget to go on", ErrBudget, b.cost, b.limit)
 	}
 	return nil
 }

@@ -47,6 +47,10 @@ type Thinking struct {
 	Text      string `json:"text,omitempty"`
 	Signature string `json:"signature,omitempty"`
 	Opaque    string `json:"opaque,omitempty"` // reasoning that the provider encrypted
+	// TextBefore and CallsBefore say how many bytes of the message's text, and
+	// how many of its calls, came before this block.
+	TextBefore  int `json:"text_before,omitempty"`
+	CallsBefore int `json:"calls_before,omitempty"`
 }
 
 // Call asks for a tool to be run.

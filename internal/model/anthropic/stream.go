@@ -41,6 +41,9 @@ type decoder struct {
 func (d *decoder) read(resp *http.Response) error { return wire.Events(resp, d.event) }
 
 func (d *decoder) event(data []byte) (last bool, err error) {
+	if wire.Done(data) {
+		return false, nil
+	}
 	// An event overwrites only the counts that it has.
 	e := event{Usage: d.usage}
 	if err := json.Unmarshal(data, &e); err != nil {
@@ -69,7 +72,7 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 		case "max_tokens", "model_context_window_exceeded":
 			d.Truncated = true
 		case "refusal":
-			return false, &wire.Error{Status: http.StatusBadRequest, Message: "the provider's safety filter stopped the reply"}
+			return false, wire.Filtered("safety filter")
 		}
 	case "message_stop":
 		u := d.usage

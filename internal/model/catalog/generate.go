@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"godspeed/internal/model/catalog"
 )
 
 const source = "charm.land/catwalk@v0.52.1"
@@ -33,16 +35,27 @@ type entry struct {
 	OutCached float64 `json:"cost_per_1m_out_cached"`
 	Window    int     `json:"context_window"`
 	MaxOutput int     `json:"default_max_tokens"`
+	Reasons   bool    `json:"can_reason"`
+	Images    bool    `json:"supports_attachments"`
 }
 
 // liteLLM has the providers that LiteLLM knows by another name.
-var liteLLM = map[string]string{"fireworks": "fireworks_ai", "vercel": "vercel_ai_gateway"}
+var liteLLM = map[string]string{"fireworks": "fireworks_ai", "vercel": "vercel_ai_gateway", "vertexai": "vertex_ai", "bedrock-europe": "bedrock"}
+
+// protocols has those that do not speak what catwalk's type says.
+var protocols = map[string]catalog.Protocol{"openai": catalog.Responses, "gemini": catalog.Gemini}
+
+// clouds need more than a key, so only their models are listed.
+var clouds = []string{"azure", "bedrock", "vertex_ai"}
+
+// readPDFs has those whose models take a PDF if they take an image.
+var readPDFs = []string{"anthropic", "azure", "bedrock", "gemini", "openai", "openrouter", "vercel_ai_gateway", "vertex_ai"}
 
 // addresses has those that catwalk leaves to an SDK.
 var addresses = map[string]string{
 	"anthropic": "https://api.anthropic.com",
 	"openai":    "https://api.openai.com/v1",
-	"gemini":    "https://generativelanguage.googleapis.com/v1beta/openai",
+	"gemini":    "https://generativelanguage.googleapis.com/v1beta",
 }
 
 // missing has the providers that catwalk lacks.
@@ -65,39 +78,44 @@ func main() {
 		check(err)
 		var p provider
 		check(json.Unmarshal(data, &p))
-		if p.Key != "" && p.Type != "azure" { // the others need more than a key
-			p.URL, p.ID = cmp.Or(addresses[p.ID], p.URL), cmp.Or(liteLLM[p.ID], p.ID)
-			if p.ID == "openai" {
-				p.Default = "gpt-5.5" // later ones cannot both reason and call tools over Chat Completions
-			}
+		p.URL, p.ID = cmp.Or(addresses[p.ID], p.URL), cmp.Or(liteLLM[p.ID], p.ID)
+		if p.Key != "" || slices.Contains(clouds, p.ID) { // the others need a login
 			all = append(all, p)
 		}
 	}
-	slices.SortFunc(all, func(a, b provider) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(all, func(a, b provider) int { return cmp.Compare(a.ID, b.ID) })
 
 	notice := "# Generated from " + source + " (MIT, Copyright (c) 2025 Charmbracelet, Inc). DO NOT EDIT.\n"
 	providers := []byte(notice + "# name, protocol, address, key variable, default model\n")
-	models := []byte(notice + "# name, window, output cap; USD per million tokens of input, output, cache read, cache write\n")
+	models := []byte(notice + catalog.Heading)
 	for _, p := range all {
-		protocol := "openai"
+		protocol := cmp.Or(protocols[p.ID], catalog.OpenAI)
 		if p.Type == "anthropic" {
-			protocol = p.Type
+			protocol = catalog.Anthropic
 		}
-		providers = fmt.Appendf(providers, "%s\t%s\t%s\t%s\t%s\n", p.ID, protocol, p.URL, strings.TrimPrefix(p.Key, "$"), p.Default)
+		if !slices.Contains(clouds, p.ID) {
+			providers = fmt.Appendf(providers, "%s\t%s\t%s\t%s\t%s\n", p.ID, protocol, p.URL, strings.TrimPrefix(p.Key, "$"), p.Default)
+		}
 		for _, m := range p.Models {
-			models = fmt.Appendf(models, "%s/%s\t%d\t%d%s\n", p.ID, m.ID, m.Window, m.MaxOutput, prices(m))
+			if p.ID == "vertex_ai" {
+				m.ID = strings.Replace(m.ID, "-202", "@202", 1) // Vertex AI's way to write a date
+			}
+			models = append(models, catalog.Model{
+				Name: p.ID + "/" + m.ID, Window: m.Window, MaxOutput: m.MaxOutput, Price: price(m),
+				Images: m.Images, PDFs: m.Images && slices.Contains(readPDFs, p.ID), Reasons: m.Reasons,
+			}.Line()...)
 		}
 	}
 	check(os.WriteFile("providers.tsv", providers, 0o644))
 	check(os.WriteFile("models.tsv", models, 0o644))
 }
 
-// prices returns the price columns, or none if the source has no price. The two
+// price returns the price, or nil if the source has no price. The two
 // cache prices swap places between providers, but a read is always cheaper
 // than plain input and a write never is.
-func prices(m entry) string {
+func price(m entry) *catalog.Price {
 	if m.In < 0 || m.In == 0 && m.Out == 0 && !strings.HasSuffix(m.ID, "free") {
-		return ""
+		return nil
 	}
 	read := m.In
 	for _, price := range []float64{m.InCached, m.OutCached} {
@@ -105,7 +123,7 @@ func prices(m entry) string {
 			read = min(read, price)
 		}
 	}
-	return fmt.Sprintf("\t%.6g\t%.6g\t%.6g\t%.6g", m.In, m.Out, read, max(m.In, m.InCached))
+	return &catalog.Price{Input: m.In, Output: m.Out, CacheRead: read, CacheWrite: max(m.In, m.InCached)}
 }
 
 func check(err error) {

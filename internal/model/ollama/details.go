@@ -16,12 +16,21 @@ const (
 	usualTokenBytes = 144 << 10
 )
 
+// Build says what a model is made of, in the server's words.
+type Build struct {
+	Family       string
+	Parameters   string `json:"parameter_size"`
+	Quantization string `json:"quantization_level"`
+}
+
 // Details describes an installed model.
 type Details struct {
 	Name          string
 	Tools, Thinks bool
-	Remote        bool // it runs in Ollama's cloud
-	MaxWindow     int  // what it was trained for, or 0 if that is unknown
+	Sees          bool // it takes images
+	Build
+	Remote    bool // it runs in Ollama's cloud
+	MaxWindow int  // what it was trained for, or 0 if that is unknown
 
 	chosenWindow int    // num_ctx in its Modelfile
 	tokenBytes   uint64 // memory for each token of context
@@ -49,6 +58,7 @@ func (d Details) Window(memory, weights uint64) int {
 // shown is the answer of /api/show.
 type shown struct {
 	Capabilities []string
+	Details      Build
 	Template     string
 	Parameters   string
 	Remote       string                     `json:"remote_host"`
@@ -60,6 +70,8 @@ func (s *shown) details(name string) Details {
 		Name:      name,
 		Tools:     slices.Contains(s.Capabilities, "tools") || s.Capabilities == nil && strings.Contains(s.Template, ".Tools"),
 		Thinks:    slices.Contains(s.Capabilities, "thinking"),
+		Sees:      slices.Contains(s.Capabilities, "vision") || s.Capabilities == nil,
+		Build:     s.Details,
 		Remote:    s.Remote != "",
 		MaxWindow: s.number("context_length"),
 	}

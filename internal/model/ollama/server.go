@@ -1,5 +1,5 @@
 // Package ollama speaks Ollama's native API, which unlike its /v1 can set the
-// context size. It also starts the server, and lists and downloads models.
+// context size. It also starts the server, and lists, downloads and deletes models.
 package ollama
 
 import (
@@ -33,6 +33,7 @@ type Installed struct {
 	Name   string
 	Size   uint64 // of its weights, in bytes
 	Remote string `json:"remote_host"` // set if it runs in Ollama's cloud
+	Build  `json:"details"`
 }
 
 // List returns the installed models.
@@ -50,10 +51,24 @@ type nameRequest struct {
 func (s *Server) Show(ctx context.Context, name string) (Details, error) {
 	var shown shown
 	err := s.endpoint.Ask(ctx, showTimeout, "/api/show", wire.Body{wire.JSON(nameRequest{name})}, &shown)
-	if e, ok := errors.AsType[*wire.Error](err); ok && e.Status == http.StatusNotFound {
+	if notFound(err) {
 		return Details{}, fmt.Errorf("%s is %w; run: ollama pull %[1]s", name, ErrNotInstalled)
 	}
 	return shown.details(name), err
+}
+
+// Delete removes a model.
+func (s *Server) Delete(ctx context.Context, name string) error {
+	err := s.endpoint.Delete(ctx, "/api/delete", wire.Body{wire.JSON(nameRequest{name})})
+	if notFound(err) {
+		return fmt.Errorf("%s is %w; see: godspeed ollama list", name, ErrNotInstalled)
+	}
+	return err
+}
+
+func notFound(err error) bool {
+	e, ok := errors.AsType[*wire.Error](err)
+	return ok && e.Status == http.StatusNotFound
 }
 
 // Pull downloads a model. progress may be nil.

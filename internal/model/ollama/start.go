@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"godspeed/internal/model/wire"
 )
 
 const startTimeout = 15 * time.Second
@@ -20,7 +22,7 @@ var ErrNoProgram = errors.New("there is no ollama on PATH; install it from https
 // Start runs `ollama serve`, waits until it answers, and returns its models.
 // The server outlives this process, so that the next run finds the model loaded.
 func (s *Server) Start(ctx context.Context, getenv func(string) string) ([]Installed, error) {
-	program := findProgram(getenv("PATH"))
+	program := wire.FindProgram("ollama", getenv("PATH"))
 	if program == "" {
 		return nil, ErrNoProgram
 	}
@@ -55,15 +57,6 @@ func (s *Server) Start(ctx context.Context, getenv func(string) string) ([]Insta
 			}
 		}
 	}
-}
-
-func findProgram(path string) string {
-	for _, dir := range filepath.SplitList(path) {
-		if program, err := exec.LookPath(filepath.Join(dir, "ollama")); err == nil && filepath.IsAbs(dir) {
-			return program
-		}
-	}
-	return ""
 }
 
 // environment returns what Ollama and its GPU drivers read, and so no provider's key.

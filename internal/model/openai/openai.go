@@ -22,6 +22,7 @@ const (
 	NoEffort                             // reasoning_effort is refused
 	EffortNone                           // tools need reasoning_effort "none"
 	Alternating                          // a user message must follow an assistant's
+	ShortIDs                             // a call's ID must be nine letters and digits
 	AlwaysReasoning                      // each message with calls needs reasoning_content
 	CacheControl                         // prompt caching must be asked for
 	PromptedTools                        // tools are dropped unless the prompt describes them
@@ -60,6 +61,9 @@ func (m *Model) Stream(ctx context.Context, req *model.Request, emit func(model.
 			return nil, err
 		}
 		m.dialect.Or(uint32(lesson))
+		if lesson == ShortIDs {
+			m.cache.Clear()
+		}
 		if lesson == EffortNone {
 			emit(model.Delta{Notice: m.info.Name + " takes tools over Chat Completions only with reasoning off, so it is off"})
 		}
@@ -76,6 +80,8 @@ func learn(err error) Dialect {
 		return Alternating
 	case e.Status != http.StatusBadRequest && e.Status != http.StatusUnprocessableEntity:
 		return 0
+	case e.Mentions("tool call id was"), e.Mentions("].id", "tool_call_id") && e.Mentions("too long"):
+		return ShortIDs
 	case e.Mentions("stream_options"):
 		return NoStreamOptions
 	case e.Mentions("reasoning_effort to 'none'"):

@@ -1,7 +1,8 @@
 package openai
 
 import (
-	"encoding/base64"
+	"crypto/sha256"
+	"encoding/base32"
 	"encoding/json"
 
 	"godspeed/internal/model"
@@ -35,6 +36,10 @@ type part struct {
 	ImageURL struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	File struct {
+		Name string `json:"filename"`
+		Data string `json:"file_data"`
+	} `json:"file,omitzero"`
 }
 
 type toolCall struct {
@@ -103,7 +108,7 @@ func (m *Model) encode(msg *model.Message) []byte {
 	if dialect&PromptedTools != 0 {
 		msg = textcall.Flatten(msg)
 	}
-	out := message{Role: msg.Role, Content: wire.Text(msg), ToolCallID: msg.CallID}
+	out := message{Role: msg.Role, Content: wire.Text(msg), ToolCallID: dialect.callID(msg.CallID)}
 	if msg.Role == model.User && len(msg.Media) > 0 {
 		out.Content = parts(msg)
 	}
@@ -120,8 +125,8 @@ func (m *Model) encode(msg *model.Message) []byte {
 		}
 	}
 	for _, c := range msg.Calls {
-		call := toolCall{ID: c.ID, Type: "function"}
-		call.Function.Name, call.Function.Arguments = c.Name, string(wire.Args(c))
+		call := toolCall{ID: dialect.callID(c.ID), Type: "function"}
+		call.Function.Name, call.Function.Arguments = wire.Safe(c.Name), string(wire.Args(c))
 		var e extra
 		if len(c.Extra) > 0 && json.Unmarshal(c.Extra, &e) == nil && e.Origin == m.info.Name {
 			call.ExtraContent = e.Content
@@ -131,11 +136,25 @@ func (m *Model) encode(msg *model.Message) []byte {
 	return wire.JSON(out)
 }
 
+// callID returns the ID to send. Most servers get it as it is, since some keep
+// a signature or the tool's name in it.
+func (d Dialect) callID(id string) string {
+	if d&ShortIDs == 0 || id == "" {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return base32.StdEncoding.EncodeToString(sum[:])[:9]
+}
+
 func parts(msg *model.Message) []part {
 	var out []part
 	for _, media := range msg.Media {
 		p := part{Type: "image_url"}
-		p.ImageURL.URL = "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
+		if media.Type == wire.PDF {
+			p.Type, p.File.Name, p.File.Data = "file", wire.PDFName, wire.DataURL(media)
+		} else {
+			p.ImageURL.URL = wire.DataURL(media)
+		}
 		out = append(out, p)
 	}
 	if text := wire.Text(msg); text != "" {

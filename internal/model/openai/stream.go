@@ -127,8 +127,8 @@ func (d *decoder) read(resp *http.Response) error {
 }
 
 func (d *decoder) event(data []byte) (last bool, err error) {
-	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "[DONE]" {
-		return len(data) > 0, nil
+	if wire.Done(data) {
+		return bytes.Contains(data, []byte("DONE")), nil
 	}
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
@@ -153,7 +153,7 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 	case "length":
 		d.Truncated = true
 	case "content_filter":
-		return false, &wire.Error{Status: http.StatusBadRequest, Message: "the provider's content filter stopped the reply"}
+		return false, wire.Filtered("content filter")
 	case "error", "insufficient_system_resource":
 		return false, &wire.Error{Status: http.StatusInternalServerError, Message: "the reply ended with " + choice.FinishReason}
 	}

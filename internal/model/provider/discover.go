@@ -122,11 +122,12 @@ func (o Options) keyed() []Found {
 	all := catalog.Providers()
 	slices.SortStableFunc(all, func(a, b catalog.Provider) int { return rank(a) - rank(b) })
 
-	// People set these for other work, so they are no wish to send code there.
-	skip := []string{"HF_TOKEN", "SCW_SECRET_KEY", "VERCEL_API_KEY"}
+	var skip []string
 	var found []Found
 	for _, p := range all {
-		if o.env(p.KeyVar) != "" && !slices.Contains(skip, p.KeyVar) {
+		p.KeyVar = cmp.Or(o.settings(p.Name).KeyVar, p.KeyVar)
+		// A key that is set for other work is no wish to send code there.
+		if o.env(p.KeyVar) != "" && !hasOtherUses(p.KeyVar) && !slices.Contains(skip, p.KeyVar) {
 			found = append(found, Found{Name: p.Name + "/" + p.Default, Why: p.KeyVar + " is set"})
 			skip = append(skip, p.KeyVar)
 		}

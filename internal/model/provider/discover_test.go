@@ -51,7 +51,7 @@ func TestDiscoverOrder(t *testing.T) {
 	s.Install(script.Installed{Name: "embed:latest", NoTools: true}, script.Installed{Name: "coder:7b"})
 	o := provider.Options{Getenv: env("OLLAMA_HOST", strings.Replace(s.URL, "http://127.0.0.1", "0.0.0.0", 1), "LLAMACPP_BASE_URL", s.URL+"/v1",
 		"CEREBRAS_API_KEY", key, "OPENAI_API_KEY", key, "ANTHROPIC_API_KEY", key, "HF_TOKEN", key)}
-	want := "ollama/coder:7b llamacpp/fake anthropic/claude-sonnet-4-6 openai/gpt-5.5 cerebras/gpt-oss-120b"
+	want := "ollama/coder:7b llamacpp/fake anthropic/claude-sonnet-4-6 openai/gpt-5.6-sol cerebras/gpt-oss-120b"
 	if got := names(provider.Discover(t.Context(), o)); got != want {
 		t.Errorf("got %s", got)
 	}

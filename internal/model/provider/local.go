@@ -29,7 +29,9 @@ type ollamaServer struct {
 }
 
 func (o Options) ollama() (ollamaServer, error) {
-	endpoint, err := o.endpoint(ollamaAddress(cmp.Or(o.env("OLLAMA_HOST"), o.env("OLLAMA_API_BASE"))), "OLLAMA_HOST", "OLLAMA_API_KEY")
+	t := target{Options: o, provider: ollamaName}
+	address, urlVar := t.address("OLLAMA_HOST", "OLLAMA_API_BASE")
+	endpoint, err := t.endpoint(ollamaAddress(address), urlVar, t.keyVar("OLLAMA_API_KEY"))
 	if err != nil {
 		return ollamaServer{}, err
 	}
@@ -72,15 +74,27 @@ func (s ollamaServer) stopped(err error) bool {
 	return ok && e.Kind == wire.Unreachable && s.here
 }
 
-func (t *target) openOllama(ctx context.Context) (model.Model, error) {
-	server, err := t.ollama()
+// Ollama returns the server that OLLAMA_HOST names, and its models. It starts
+// one that is on this machine and stopped.
+func Ollama(ctx context.Context, o Options) (*ollama.Server, []ollama.Installed, error) {
+	server, installed, err := o.runningOllama(ctx)
+	return server.Server, installed, err
+}
+
+func (o Options) runningOllama(ctx context.Context) (ollamaServer, []ollama.Installed, error) {
+	server, err := o.ollama()
 	if err != nil {
-		return nil, err
+		return server, nil, err
 	}
 	installed, err := server.List(ctx)
 	if server.stopped(err) {
-		installed, err = server.Start(ctx, t.env)
+		installed, err = server.Start(ctx, o.env)
 	}
+	return server, installed, err
+}
+
+func (t *target) openOllama(ctx context.Context) (model.Model, error) {
+	server, installed, err := t.runningOllama(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +120,7 @@ func (t *target) openOllama(ctx context.Context) (model.Model, error) {
 		t.override.Window = min(t.override.Window, details.MaxWindow) // Ollama would do so, and not tell
 	}
 	window := details.Window(server.memory(), weights)
-	return textcall.Recovering(server.Model(t.describe(catalog.Model{Window: window}, !details.Remote), details)), nil
+	return local(server.Model(t.describe(catalog.Model{Window: window}, !details.Remote), details), details.Sees), nil
 }
 
 // llamaCpp is a running llama.cpp server.
@@ -114,12 +128,14 @@ type llamaCpp struct {
 	endpoint *wire.Endpoint
 	model    string
 	window   int // 0 if the server did not say
+	sees     bool
 	dialect  openai.Dialect
 }
 
 func (o Options) llamaCpp(ctx context.Context) (llamaCpp, error) {
-	const urlVar = "LLAMACPP_BASE_URL"
-	endpoint, err := o.endpoint(cmp.Or(o.env(urlVar), "http://127.0.0.1:8080"), urlVar, "LLAMA_API_KEY")
+	t := target{Options: o, provider: llamaCppName}
+	address, urlVar := t.address("LLAMACPP_BASE_URL")
+	endpoint, err := t.endpoint(cmp.Or(address, "http://127.0.0.1:8080"), urlVar, t.keyVar("LLAMA_API_KEY"))
 	if err != nil {
 		return llamaCpp{}, err
 	}
@@ -131,7 +147,8 @@ func (o Options) llamaCpp(ctx context.Context) (llamaCpp, error) {
 		Settings struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
-		Template struct {
+		Modalities struct{ Vision *bool }
+		Template   struct {
 			Tools *bool `json:"supports_tools"`
 		} `json:"chat_template_caps"`
 	}
@@ -139,7 +156,7 @@ func (o Options) llamaCpp(ctx context.Context) (llamaCpp, error) {
 	_ = endpoint.Ask(ctx, probeTimeout, "/props", nil, &props)
 	endpoint.Base.Path += "/v1"
 	name := path.Base(strings.ReplaceAll(cmp.Or(props.Alias, props.Path, "default"), `\`, "/"))
-	server := llamaCpp{endpoint: endpoint, model: name, window: props.Settings.Window}
+	server := llamaCpp{endpoint: endpoint, model: name, window: props.Settings.Window, sees: *cmp.Or(props.Modalities.Vision, new(true))}
 	if tools := props.Template.Tools; tools != nil && !*tools {
 		server.dialect = openai.PromptedTools
 	}
@@ -152,5 +169,14 @@ func (t *target) openLlamaCpp(ctx context.Context) (model.Model, error) {
 		return nil, err
 	}
 	info := t.describe(catalog.Model{Window: server.window}, true)
-	return textcall.Recovering(openai.New(info, t.id, server.endpoint, server.dialect)), nil
+	return local(openai.New(info, t.id, server.endpoint, server.dialect), server.sees), nil
+}
+
+// local wraps a model of Ollama or llama.cpp, neither of which reads PDFs.
+func local(m model.Model, sees bool) model.Model {
+	takes := wire.Takes{Budget: true}
+	if sees {
+		takes.Media = []string{"image/png", "image/jpeg", "image/webp"}
+	}
+	return textcall.Recovering(wire.Fitting(m, takes))
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"godspeed/internal/model/catalog"
 )
 
 // The providers that run on the user's machine.
@@ -23,26 +25,52 @@ func resolve(name string, o Options) (*target, error) {
 			"or openai/NAME with OPENAI_BASE_URL set for any compatible server", name)
 	}
 	t := &target{Options: o, provider: strings.ToLower(provider), id: id}
-	if t.provider == "ollama_chat" {
+	switch t.provider {
+	case "ollama_chat":
 		t.provider = ollamaName
+	case "vertex_ai_beta":
+		t.provider = vertexName
+	case bedrockName:
+		t.id = strings.TrimPrefix(id, "converse/")
+	case ollamaName, llamaCppName, vertexName:
+	default:
+		if rest, ok := strings.CutPrefix(id, "responses/"); ok && rest != "" {
+			t.id, t.protocol = rest, catalog.Responses
+		}
 	}
-	t.override = cmp.Or(o.Models[name], o.Models[t.name()], o.Models[id])
+	t.override = cmp.Or(o.Models[name], o.Models[t.name()], o.Models[t.provider+"/"+t.id], o.Models[t.id])
 	return t, nil
+}
+
+// OllamaName returns what Ollama calls a model that may be named by a preset,
+// or with ollama/ in front.
+func OllamaName(name string) string {
+	if t, err := resolve(name, Options{}); err == nil && t.provider == ollamaName {
+		return t.id
+	}
+	return name
+}
+
+// Preset is a short name for a model.
+type Preset struct{ Name, Model string }
+
+// Presets returns them all.
+func Presets() []Preset {
+	return []Preset{
+		{"fast", "ollama/rnj-1:8b"},
+		{"balanced", "ollama/qwen2.5-coder:14b"},
+		{"quality", "ollama/devstral-small-2:24b"},
+		{"cloud", "nvidia_nim/qwen/qwen3.5-397b-a17b"},
+		{"frontier", "anthropic/claude-sonnet-4-20250514"},
+	}
 }
 
 // preset returns the model that a preset stands for, and any other name as it is.
 func preset(name string) string {
-	switch strings.ToLower(name) {
-	case "fast":
-		return "ollama/rnj-1:8b"
-	case "balanced":
-		return "ollama/qwen2.5-coder:14b"
-	case "quality":
-		return "ollama/devstral-small-2:24b"
-	case "cloud":
-		return "nvidia_nim/qwen/qwen3.5-397b-a17b"
-	case "frontier":
-		return "anthropic/claude-sonnet-4-20250514"
+	for _, p := range Presets() {
+		if strings.EqualFold(p.Name, name) {
+			return p.Model
+		}
 	}
 	return name
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,10 @@ type Options struct {
 	Window int
 	// Models holds overrides by model name.
 	Models map[string]Override
+	// Providers holds the user's own providers, and changes to known ones, by name.
+	Providers map[string]Settings
+	// Dir is the folder that may hold a downloaded catalog.
+	Dir string
 	// IdleTimeout is how long a server may be silent; 0 picks the default.
 	IdleTimeout time.Duration
 	// Retries limits the retries of a request: 0 picks the default, and a
@@ -54,6 +59,11 @@ func (o Options) env(name string) string {
 		return strings.TrimSpace(os.Getenv(name))
 	}
 	return strings.TrimSpace(o.Getenv(name))
+}
+
+// firstSet returns the first of the variables that has a value, or else the first.
+func (o Options) firstSet(names ...string) string {
+	return names[max(slices.IndexFunc(names, func(name string) bool { return o.env(name) != "" }), 0)]
 }
 
 // Open returns the named model, with retries, the idle timeout, the recovery of
@@ -87,11 +97,19 @@ func Open(ctx context.Context, name string, o Options) (model.Model, error) {
 type target struct {
 	Options
 	provider, id string
+	protocol     catalog.Protocol // set if the name asks for one
 	override     Override
 	price        *catalog.Price
 }
 
-func (t *target) name() string { return t.provider + "/" + t.id }
+func (t *target) name() string {
+	if t.protocol != "" {
+		return t.provider + "/" + string(t.protocol) + "/" + t.id
+	}
+	return t.provider + "/" + t.id
+}
+
+func (t *target) known() catalog.Model { return catalog.Load(t.Dir).Lookup(t.provider + "/" + t.id) }
 
 // describe combines what is known of the model with the user's settings, and
 // settles its price.

@@ -44,7 +44,7 @@ func (s *Server) show(w http.ResponseWriter, body []byte) {
 		if m.Name != name {
 			continue
 		}
-		abilities := `"completion","tools"`
+		abilities := `"completion","tools","vision"`
 		if m.NoTools {
 			abilities = `"completion"`
 		}

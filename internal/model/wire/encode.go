@@ -2,12 +2,10 @@ package wire
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"runtime"
 	"strings"
-	"sync"
-	"weak"
 
 	"godspeed/internal/model"
 )
@@ -29,9 +27,12 @@ func JSON(v any) []byte {
 
 // Open starts a body with the members of head and opens its last member, an
 // array of messages. With all else first, each request extends the one before.
-func Open(head any, messages int) Body {
+func Open(head any, messages int) Body { return OpenAs(head, "messages", messages) }
+
+// OpenAs is Open for a format that has another name for the array.
+func OpenAs(head any, name string, messages int) Body {
 	data := JSON(head)
-	return append(make(Body, 0, 2*messages+8), append(data[:len(data)-1], `,"messages":[`...))
+	return append(make(Body, 0, 2*messages+8), append(data[:len(data)-1], `,"`+name+`":[`...))
 }
 
 var comma, closing = []byte(","), []byte("]}")
@@ -46,51 +47,6 @@ func (b Body) Add(message []byte) Body {
 
 // Close ends an open body.
 func (b Body) Close() Body { return append(b, closing) }
-
-// Cache keeps the encoding of each message for as long as some history holds
-// that message. The zero value is ready, and is safe for concurrent use.
-type Cache struct {
-	mu      sync.Mutex
-	encoded map[weak.Pointer[model.Message]][]byte
-}
-
-// Encode returns the encoding of each message, calling encode for the new ones.
-func (c *Cache) Encode(messages []*model.Message, encode func(*model.Message) []byte) [][]byte {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	out := make([][]byte, len(messages))
-	for i, m := range messages {
-		data, ok := c.encoded[weak.Make(m)]
-		if !ok {
-			data = encode(m)
-			c.put(m, data)
-		}
-		out[i] = data
-	}
-	return out
-}
-
-// Replace sets the encoding of m.
-func (c *Cache) Replace(m *model.Message, data []byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.put(m, data)
-}
-
-func (c *Cache) put(m *model.Message, data []byte) {
-	if c.encoded == nil {
-		c.encoded = map[weak.Pointer[model.Message]][]byte{}
-	}
-	key := weak.Make(m)
-	c.encoded[key] = data
-	runtime.AddCleanup(m, c.forget, key)
-}
-
-func (c *Cache) forget(key weak.Pointer[model.Message]) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.encoded, key)
-}
 
 // Text returns the text to send for m. Providers refuse a message with nothing
 // in it, and a block of nothing but white space.
@@ -131,12 +87,12 @@ func Functions(tools []model.ToolSpec) []Function {
 	return out
 }
 
-// Schema returns the schema to declare for a tool, which may have none.
-func Schema(t model.ToolSpec) json.RawMessage {
-	if len(t.Schema) == 0 {
-		return json.RawMessage(`{"type":"object","properties":{}}`)
-	}
-	return t.Schema
+// PDFName is the file name that a document goes by, where it needs one.
+const PDFName = "document.pdf"
+
+// DataURL returns media as a data: address.
+func DataURL(m model.Media) string {
+	return "data:" + m.Type + ";base64," + base64.StdEncoding.EncodeToString(m.Data)
 }
 
 // Effort turns a thinking budget into a level, for models that take one.

@@ -20,7 +20,7 @@ func TestCacheEncodesOnceAndForgets(t *testing.T) {
 	size := func() int {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return len(c.encoded)
+		return len(c.values)
 	}
 	for i := 0; size() > 1; i++ {
 		if i == 1000 {

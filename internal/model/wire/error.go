@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"godspeed/internal/base/text"
 	"godspeed/internal/model"
 )
@@ -65,6 +67,20 @@ type Fault struct {
 	Type     string
 	Code     json.RawMessage // a status or a word
 	Metadata struct{ Raw string }
+	Details  faultDetails
+}
+
+// faultDetails is where Google says how long to wait. Other servers put other things there.
+type faultDetails struct{ wait time.Duration }
+
+func (d *faultDetails) UnmarshalJSON(data []byte) error {
+	d.wait, _ = time.ParseDuration(gjson.GetBytes(data, "#.retryDelay|0").Str) // 0 if there is none
+	return nil
+}
+
+// Filtered returns the error for a reply that the provider's filter stopped.
+func Filtered(filter string) *Error {
+	return &Error{Status: http.StatusBadRequest, Message: "the provider's " + filter + " stopped the reply"}
 }
 
 // UnmarshalJSON accepts both forms.
@@ -80,12 +96,16 @@ func (f *Fault) UnmarshalJSON(data []byte) error {
 func (f *Fault) Err() *Error {
 	status, _ := strconv.Atoi(strings.Trim(string(f.Code), `"`))
 	if status < 400 || status > 599 {
-		status = http.StatusInternalServerError
-		if strings.Contains(f.Type, "invalid_request") {
+		switch kind := f.Type + string(f.Code); {
+		case strings.Contains(kind, "rate_limit"):
+			status = http.StatusTooManyRequests
+		case strings.Contains(kind, "invalid_"):
 			status = http.StatusBadRequest
+		default:
+			status = http.StatusInternalServerError
 		}
 	}
-	return &Error{Status: status, Message: strings.TrimSpace(cmp.Or(f.Message, f.Type) + " " + f.Metadata.Raw)}
+	return &Error{Status: status, Message: strings.TrimSpace(cmp.Or(f.Message, f.Type) + " " + f.Metadata.Raw), RetryAfter: f.Details.wait}
 }
 
 func refusal(resp *http.Response) *Error {
@@ -98,7 +118,8 @@ func refusal(resp *http.Response) *Error {
 	// Gemini wraps its error in an array.
 	if json.Unmarshal([]byte(strings.Trim(err.Message, "[] \r\n")), &body) == nil {
 		if body.Error != nil {
-			body.Message = body.Error.Err().Message
+			fault := body.Error.Err()
+			body.Message, err.RetryAfter = fault.Message, cmp.Or(err.RetryAfter, fault.RetryAfter)
 		}
 		err.Message = cmp.Or(body.Message, body.Detail, err.Message)
 	}
@@ -109,6 +130,9 @@ func refusal(resp *http.Response) *Error {
 }
 
 func retryAfter(h http.Header) time.Duration {
+	if ms, err := strconv.ParseFloat(h.Get("Retry-After-Ms"), 64); err == nil && ms > 0 {
+		return time.Duration(min(ms, 1e12) * float64(time.Millisecond))
+	}
 	value := h.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
 		return time.Duration(min(seconds, 1e9) * float64(time.Second))

@@ -3,6 +3,8 @@
 package wire
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -11,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,17 +47,41 @@ type Endpoint struct {
 	Key    string
 	KeyVar string        // the variable that sets Key, for errors
 	Idle   time.Duration // how long the server may be silent
+	// Header goes with every request. It replaces a codec's header of the same
+	// name, or removes it if the value is empty.
+	Header http.Header
+	// Authorize, if set, adds credentials that take work to get. Its error is
+	// passed on as it is.
+	Authorize func(*http.Request, Body) error
 }
 
 // Do sends body to path, or a GET if body is nil, and hands a successful
-// response to read. Any failure but the end of ctx is an *Error.
+// response to read. path is escaped, and may have a query. A failure of the
+// exchange is an *Error, unless ctx has ended.
 func (e *Endpoint) Do(ctx context.Context, path string, header http.Header, body Body, read func(*http.Response) error) error {
+	return e.send(ctx, e.request(path, header, body), body, read)
+}
+
+// Delete sends body to path in a DELETE.
+func (e *Endpoint) Delete(ctx context.Context, path string, body Body) error {
+	req := e.request(path, e.Bearer(), body)
+	req.Method = http.MethodDelete
+	return e.send(ctx, req, body, func(*http.Response) error { return nil })
+}
+
+func (e *Endpoint) send(ctx context.Context, req *http.Request, body Body, read func(*http.Response) error) error {
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	req = req.WithContext(watched)
+	if e.Authorize != nil {
+		if err := e.Authorize(req, body); err != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+	}
 	timer := time.AfterFunc(e.Idle, func() { cancel(errSilent) })
 	defer timer.Stop()
 
-	resp, err := client().Do(e.request(path, header, body).WithContext(watched))
+	resp, err := client().Do(req)
 	if err == nil {
 		defer resp.Body.Close()
 		stream := &idleReader{resp.Body, timer, e.Idle}
@@ -87,9 +114,14 @@ func (e *Endpoint) Ask(ctx context.Context, timeout time.Duration, path string, 
 
 func (e *Endpoint) request(path string, header http.Header, body Body) *http.Request {
 	target := *e.Base
-	target.Path += path
+	path, query, _ := strings.Cut(path, "?")
+	target.RawPath = target.EscapedPath() + path
+	target.Path, _ = url.PathUnescape(target.RawPath) // both parts were escaped
+	target.RawQuery = strings.Trim(target.RawQuery+"&"+query, "&")
 	req := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {"godspeed"}}}
 	maps.Copy(req.Header, header)
+	maps.Copy(req.Header, e.Header)
+	maps.DeleteFunc(req.Header, func(_ string, values []string) bool { return values[0] == "" })
 	if body == nil {
 		return req
 	}
@@ -127,6 +159,13 @@ func (r *idleReader) Read(p []byte) (int, error) {
 	r.timer.Reset(r.idle)
 	defer r.timer.Stop()
 	return r.ReadCloser.Read(p)
+}
+
+// Done reports whether the data of an event is empty, or the [DONE] with which
+// a proxy may end a stream of any format.
+func Done(data []byte) bool {
+	data = bytes.TrimSpace(data)
+	return len(data) == 0 || string(data) == "[DONE]"
 }
 
 // Events passes the data of each server-sent event to handle, until handle

@@ -39,12 +39,13 @@ func (b *Builder) Text(s string) {
 // Thought is a block of reasoning in progress.
 type Thought struct {
 	model.Thinking
-	text strings.Builder
+	text   strings.Builder
+	sealed bool // it takes no text
 }
 
 // StartThought opens a block of reasoning.
 func (b *Builder) StartThought(origin string) *Thought {
-	t := &Thought{Thinking: model.Thinking{Origin: origin}}
+	t := &Thought{Thinking: model.Thinking{Origin: origin, TextBefore: b.text.Len(), CallsBefore: len(b.calls)}}
 	b.thoughts = append(b.thoughts, t)
 	return t
 }
@@ -54,11 +55,17 @@ func (b *Builder) Think(origin, s string) {
 	if s == "" {
 		return
 	}
-	if len(b.thoughts) == 0 {
+	if len(b.thoughts) == 0 || b.thoughts[len(b.thoughts)-1].sealed {
 		b.StartThought(origin)
 	}
 	b.thoughts[len(b.thoughts)-1].text.WriteString(s)
 	b.emit(model.Delta{Thinking: s})
+}
+
+// Sign adds a block of reasoning that is a signature alone.
+func (b *Builder) Sign(origin, signature string) {
+	t := b.StartThought(origin)
+	t.Signature, t.sealed = signature, true
 }
 
 // PartialCall is a call in progress.
