@@ -62,7 +62,7 @@ func (s *Session) scope() *guard.Scope {
 
 // resultLimit returns the most bytes of a result that the model gets.
 func (s *Session) resultLimit() int {
-	if window := s.Model().Window; window > 0 {
+	if window := s.Speaker().Window; window > 0 {
 		return min(maxResult, window) // in bytes, about a quarter of the window
 	}
 	return maxResult
@@ -162,8 +162,7 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 	return nil
 }
 
-// count tallies an outcome, and reports whether the model is stuck on one
-// error, or on one call whose result stays the same.
+// count tallies an outcome, and reports whether the model is stuck.
 func (t *turn) count(out guard.Outcome) (stuck bool) {
 	t.noteChanges(out)
 	if !out.Denied {
@@ -172,15 +171,30 @@ func (t *turn) count(out guard.Outcome) (stuck bool) {
 	if t.malformed++; !out.Malformed {
 		t.malformed = 0
 	}
+	return t.repeated(out)
+}
+
+// repeated reports whether an outcome has come too often, in a row or by turns
+// with another. A change to a file, or a poll of a job, starts the count anew.
+func (t *turn) repeated(out guard.Outcome) bool {
 	now := attempt{result: out.Result.Text}
 	if !out.Result.IsError {
 		now.tool, now.args = out.Summary.Tool, string(out.Summary.Args)
 	}
-	if now != t.last {
-		t.last, t.repeats = now, 0
+	if now.tool == pollName || len(out.Diffs) > 0 {
+		t.recent = nil
+		return false
 	}
-	if now.tool != pollName {
-		t.repeats++
+	threshold, times := t.opts.Settings.StuckLoopThreshold, 0
+	t.recent = append(t.recent[max(0, len(t.recent)-2*(threshold-1)):], now)
+	for _, earlier := range t.recent {
+		if earlier == now {
+			times++
+		}
 	}
-	return t.repeats > 0 && t.repeats%t.opts.Settings.StuckLoopThreshold == 0
+	if times < threshold || threshold == 1 && !out.Result.IsError {
+		return false
+	}
+	t.recent = nil
+	return true
 }

@@ -12,6 +12,7 @@ import (
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
 	"godspeed/internal/model/provider"
+	"godspeed/internal/model/route"
 	"godspeed/internal/proof/skills"
 	"godspeed/internal/store/transcript"
 	"godspeed/internal/tool"
@@ -34,13 +35,8 @@ type lineage struct {
 	depth    int
 	role     string // added to the system prompt
 	readOnly bool
-	turn     string // the user's turn that its changes belong to
-}
-
-// spend is the cost of a sub-agent's work, on its way to the user's transcript.
-type spend struct {
-	usage model.Usage
-	cost  float64
+	task     route.Task // picks its model, if it is set
+	turn     string     // the user's turn that its changes belong to
 }
 
 func (s *Session) root() *Session {
@@ -95,24 +91,29 @@ func (s *Session) delegate(ctx context.Context, b brief) (string, error) {
 	if b.Reason != "" {
 		started += ", because: " + text.Line(s.guard.Secrets.Redact(b.Reason), 200)
 	}
-	if err := s.guard.Record(audit.Note{Event: "agent_start", Text: started}); err != nil {
-		return "", err
-	}
-	s.notice("Started " + started)
-	out := child.Prompt(ctx, Input{Text: b.Task})
-
-	root := s.root()
-	root.mu.Lock()
-	root.owed = append(root.owed, spend{child.log.Usage, child.log.Cost})
-	root.unpriced = root.unpriced || child.unpriced
-	root.mu.Unlock()
-	if err := s.guard.Record(audit.Note{Event: "agent_end", Text: fmt.Sprintf("%s: %s", child.name, out.Reason)}); err != nil {
+	out, err := s.supervise(ctx, child, started, Input{Text: b.Task})
+	if err != nil {
 		return "", err
 	}
 	if out.Err != nil {
 		return "", fmt.Errorf("the sub-agent did not finish: %w. Its last words: %s", out.Err, cmp.Or(out.Response, "none"))
 	}
 	return out.Response, nil
+}
+
+// supervise runs a sub-agent, on record. started describes it.
+func (s *Session) supervise(ctx context.Context, child *Session, started string, task Input) (Outcome, error) {
+	if err := s.guard.Record(audit.Note{Event: "agent_start", Text: started}); err != nil {
+		return Outcome{}, err
+	}
+	s.notice("Started " + started)
+	out := child.Prompt(ctx, task)
+
+	root := s.root()
+	root.mu.Lock()
+	root.owed = append(root.owed, child.log.Spending...)
+	root.mu.Unlock()
+	return out, s.guard.Record(audit.Note{Event: "agent_end", Text: fmt.Sprintf("%s: %s", child.name, out.Reason)})
 }
 
 // newChild returns a session with its own context, under this one's guard and budget.
@@ -126,7 +127,10 @@ func (s *Session) newChild(ctx context.Context, b brief) (child *Session, err er
 		lineage: lineage{parent: s, name: name, depth: s.depth + 1, role: childPrompt, readOnly: s.readOnly, turn: s.scope().Turn},
 		opts:    s.opts, log: transcript.Memory(), guard: s.guard, model: s.model, budget: s.budget,
 		seen: file.NewTracker(), jobs: s.jobs, maxIterations: min(childIterations, s.MaxIterations()),
-		thinking: cmp.Or(map[string]int{"low": 2048, "medium": 10_000, "high": 32_000}[b.Effort], s.thinking),
+		thinking: s.thinking, chain: s.chain,
+	}
+	if tokens, err := ParseEffort(b.Effort); err == nil {
+		child.thinking = tokens
 	}
 	if role, ok := skills.Find(b.Agent); ok {
 		child.role += "\n" + role.Body(skills.Builtin) + "\n"
@@ -170,7 +174,7 @@ func (s *Session) payUp() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, owed := range s.owed {
-		err = errors.Join(err, s.log.Spend(owed.usage, owed.cost))
+		err = errors.Join(err, s.log.Spend(owed))
 	}
 	s.owed = nil
 	return err

@@ -5,12 +5,14 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
+	"godspeed/internal/model/route"
 	"godspeed/internal/store/transcript"
 )
 
@@ -19,9 +21,17 @@ var compactPrompt string
 
 const (
 	bytesPerToken = 4
-	smallWindow   = 32_768
+	// Windows up to smallWindow get terse notes, and those over largeWindow structured ones.
+	smallWindow = 32_768
+	largeWindow = 100_000
+	// leastWindow is the least that a server which reports an overflow is taken to hold.
+	leastWindow = 4096
+	// maxPieces is how many requests a model may need for its notes to count as cheap.
+	maxPieces = 8
+
 	askTerse      = "Write the notes in at most 150 words: what is done, what was decided, what fails, what is next."
-	askDetailed   = "Write the notes under these headings: Done, Decisions and why, Findings, Still failing, Next."
+	askMedium     = "Write the notes in at most 500 words: what is done, each decision with its reason, what fails and why, what is next."
+	askStructured = "Write the notes in at most 1500 words, under these headings: Done, Decisions and why, Findings, Still failing, Next."
 )
 
 // ErrNothingToCompact says that the conversation is as short as it can be.
@@ -40,156 +50,160 @@ func (s *Session) ContextUsed() int {
 	return since + model.EstimateTokens(&model.Request{System: s.log.Prefix.System, Tools: s.log.Prefix.Tools})
 }
 
-func tokens(e transcript.Entry) int {
-	return model.EstimateTokens(&model.Request{Messages: []*model.Message{e.Message}})
+func tokens(entries ...transcript.Entry) (n int) {
+	for _, e := range entries {
+		n += model.EstimateTokens(&model.Request{Messages: []*model.Message{e.Message}})
+	}
+	return n
 }
 
-func (s *Session) full() bool {
-	info := s.model.Info()
+// full reports whether the conversation is too long for a model to go on with.
+func (s *Session) full(info model.Info) bool {
 	return s.ContextUsed() > min(int(s.opts.Settings.CompactionThreshold*float64(info.Window)), info.Window-info.MaxOutput/2)
+}
+
+// makeRoom compacts a conversation that is too long for a model. Where that
+// fails or is not enough, the next try waits until it has grown by a tenth of the window.
+func (s *Session) makeRoom(ctx context.Context, info model.Info) {
+	if !s.full(info) || s.ContextUsed() < s.compactAt[info.Window] {
+		return
+	}
+	switch err := s.compact(ctx, info.Window, s.recent(info.Window)); {
+	case errors.Is(err, ErrNothingToCompact), errors.Is(err, model.ErrBudget), ctx.Err() != nil:
+		return
+	case err != nil:
+		s.notice("Could not compact the conversation, which stays as it is: " + err.Error())
+	}
+	if s.full(info) {
+		s.compactAt[info.Window] = s.ContextUsed() + info.Window/10
+	}
 }
 
 // Compact replaces the older part of the conversation with a summary. If it
 // fails, the conversation is as it was.
 func (s *Session) Compact(ctx context.Context) error {
-	return s.compact(ctx, min(s.ContextUsed(), s.model.Info().Window)/4)
+	window := s.Model().Window
+	return s.compact(ctx, window, s.recent(window))
 }
 
-// compact keeps the whole steps at the end that fit in recent tokens.
-func (s *Session) compact(ctx context.Context, recent int) error {
-	history := s.log.History
-	cut := len(history)
+// recent returns how many messages at the end stay as they are: the whole
+// steps in the last quarter, and in any case what the user has just said.
+func (s *Session) recent(window int) (keep int) {
+	history, room := s.log.History, min(s.ContextUsed(), window)/4
+	unanswered := true
 	for i, e := range slices.Backward(history) {
-		if recent -= tokens(e); recent < 0 {
+		unanswered = unanswered && e.Role == model.User
+		if room -= tokens(e); room < 0 && !unanswered {
 			break
 		}
 		if e.Role != model.Tool {
-			cut = i
+			keep = len(history) - i
 		}
 	}
-	old := history[:cut]
-	if !slices.ContainsFunc(old, func(e transcript.Entry) bool { return e.Role == model.Assistant }) {
+	return keep
+}
+
+// compact puts a summary fit for window in the place of all but the last keep messages.
+func (s *Session) compact(ctx context.Context, window, keep int) error {
+	history := s.log.History
+	old := history[:len(history)-keep]
+	if len(old) == 0 {
 		return ErrNothingToCompact
 	}
-	notes, err := s.summarise(ctx, old)
-	if err != nil {
-		return err
+	notes := earlierNotes(old)
+	replied := slices.ContainsFunc(old, func(e transcript.Entry) bool { return e.Role == model.Assistant })
+	if replied {
+		var err error
+		if notes, err = s.summarise(ctx, window, notes, old); err != nil {
+			return err
+		}
 	}
-	keep := len(history) - cut
-	marker := fmt.Sprintf("[compacted: %d messages → %d messages]", len(history), keep+1)
-	summary := marker + "\n" + s.carried(uncompacted(old)) + notesHeading + s.guard.Secrets.Redact(notes)
+	marker := fmt.Sprintf("%s%d messages → %d messages]", summaryStart, len(history), keep+1)
+	kept := carry(uncompacted(old))
+	summary, shortened := kept.render(window, s.facts(ctx), notes)
+	summary = marker + "\n" + s.guard.Secrets.Redact(summary)
+	if !replied && len(summary)/bytesPerToken > tokens(old...)*9/10 {
+		return ErrNothingToCompact
+	}
 	if err := s.log.Compact(summary, keep); err != nil {
 		return err
 	}
-	s.notice(marker)
+	clear(s.compactAt)
+	if s.notice(marker); shortened {
+		s.notice("Not all that you wrote or attached fits the model's context window, so the model now has only a part of it. Say again what matters.")
+	}
+	s.happened("compaction", "of "+text.Count(len(old), "message"))
 	return s.guard.Record(audit.Compaction{Before: len(history), After: keep + 1})
 }
 
-const notesHeading = "\n## Notes on the work so far\n"
-
-// summarise has the model write notes on entries, a piece at a time if they do not fit.
-func (s *Session) summarise(ctx context.Context, entries []transcript.Entry) (notes string, err error) {
-	window, ask := s.model.Info().Window, askDetailed
+// summarise returns notes on entries, by the model that compaction is routed
+// to, else by the cheapest that can be had.
+func (s *Session) summarise(ctx context.Context, window int, earlier string, entries []transcript.Entry) (notes string, err error) {
+	ask := askMedium
 	if window <= smallWindow {
 		ask = askTerse
+	} else if window > largeWindow {
+		ask = askStructured
 	}
-	room := window * bytesPerToken / 3
-	var piece strings.Builder
-	for i, e := range entries {
-		if e.Source == transcript.Summary {
-			notes = e.Text[strings.LastIndex(e.Text, notesHeading)+1:]
-		} else {
-			fmt.Fprintf(&piece, "[%s] %s\n", e.Role, text.Cut(e.Text, min(room/4, 4000)))
+	log, size := logOf(entries)
+	write := func(m model.Model, failures string) error {
+		if failures != "" {
+			s.notice(fmt.Sprintf("%s Compacting with %s.", failures, m.Info().Name))
+		}
+		// A server may hold less than is known of it.
+		for room := pieceSize(m.Info().Window); ; room /= 2 {
+			notes, err = s.writeNotes(ctx, m, earlier, log, room, ask)
+			if room = min(room, size); !errors.Is(err, model.ErrOverflow) || room < leastWindow {
+				return err
+			}
+		}
+	}
+	if name := s.routeFor(route.Compaction); name != "" {
+		err = s.chain.Try(ctx, s.candidates(name), write)
+		return notes, err
+	}
+	names := s.chain.Cheapest(ctx, append(s.candidates(), s.opts.Settings.CheapModel), func(info model.Info) float64 {
+		if size > maxPieces*pieceSize(info.Window) {
+			return math.Inf(1)
+		}
+		return s.inputPrice(info)
+	})
+	err = s.chain.Try(ctx, names, write)
+	return notes, err
+}
+
+// pieceSize returns how many bytes of a log a model reads at once: a third of its window.
+func pieceSize(window int) int { return window * bytesPerToken / 3 }
+
+// logOf returns entries as lines for the writer of notes, and their size.
+func logOf(entries []transcript.Entry) (log []string, size int) {
+	for _, e := range entries {
+		if e.Source != transcript.Summary && e.Source != transcript.Rules && e.Text != "" {
+			log = append(log, fmt.Sprintf("[%s] %s", e.Role, text.Cut(e.Text, 4000)))
 		}
 		for _, call := range e.Calls {
-			fmt.Fprintf(&piece, "[call] %s %s\n", call.Name, text.Cut(call.Args, min(room/8, 1000)))
+			log = append(log, fmt.Sprintf("[call] %s %s", call.Name, text.Cut(call.Args, 1000)))
 		}
-		if piece.Len() < room && i < len(entries)-1 {
+	}
+	for _, line := range log {
+		size += len(line)
+	}
+	return log, size
+}
+
+// writeNotes has m bring notes up to date with log, room bytes at a time.
+func (s *Session) writeNotes(ctx context.Context, m model.Model, notes string, log []string, room int, ask string) (_ string, err error) {
+	var piece strings.Builder
+	for i, line := range log {
+		piece.WriteString(text.Cut(line, room/4) + "\n")
+		if piece.Len() < room && i < len(log)-1 {
 			continue
 		}
-		prompt := fmt.Sprintf("<earlier_notes>\n%s\n</earlier_notes>\n<log>\n%s</log>\n%s", notes, &piece, ask)
-		if notes, err = s.consult(ctx, compactPrompt, prompt); err != nil {
+		prompt := fmt.Sprintf("<earlier_notes>\n%s\n</earlier_notes>\n<log>\n%s</log>\n%s", text.Cut(notes, room/2), &piece, ask)
+		if notes, err = s.question(ctx, m, compactPrompt, prompt); err != nil {
 			return "", err
 		}
-		notes = text.Cut(notes, room/3)
 		piece.Reset()
 	}
 	return notes, nil
-}
-
-// consult asks the model one question, outside the conversation.
-func (s *Session) consult(ctx context.Context, system, prompt string) (string, error) {
-	request := &model.Request{System: system, Messages: []*model.Message{{Role: model.User, Text: prompt}}}
-	reply, err := s.model.Stream(ctx, request, func(model.Delta) {})
-	if err != nil {
-		return "", err
-	}
-	if err := errors.Join(s.log.Spend(reply.Usage, reply.CostUSD), s.recordReply(reply)); err != nil {
-		return "", err
-	}
-	answer := strings.TrimSpace(reply.Message.Text)
-	if answer == "" {
-		return "", errors.New("the model's reply was empty")
-	}
-	return answer, nil
-}
-
-// carried renders what survives a compaction word for word, whatever the model writes.
-func (s *Session) carried(entries []transcript.Entry) string {
-	var rules, words, calls []string
-	for _, e := range entries {
-		switch {
-		case e.Source == transcript.Rules:
-			rules = append(rules, e.Text)
-		case e.Role == model.User && e.Source != transcript.Program:
-			words = append(words, e.Text)
-		}
-		for _, call := range e.Calls {
-			calls = append(calls, call.Name+" "+text.Line(call.Args, 100))
-		}
-	}
-	if s.toldPlan {
-		rules = append(rules, notePlanOn)
-	}
-	room := s.model.Info().Window * bytesPerToken / 5
-	var b strings.Builder
-	for _, rule := range rules {
-		fmt.Fprintf(&b, "\n%s\n", rule)
-	}
-	b.WriteString("\n## What the user said, in order\n")
-	for _, said := range shorten(words, room) {
-		fmt.Fprintf(&b, "<user>\n%s\n</user>\n", said)
-	}
-	if len(calls) > 0 {
-		fmt.Fprintf(&b, "\n## Tool calls\n%s\n", text.Cut(strings.Join(calls, "\n"), min(room/4, 8000)))
-	}
-	return b.String()
-}
-
-// shorten cuts the longest of texts, and only those, until all fit in room bytes.
-func shorten(texts []string, room int) []string {
-	lengths := make([]int, len(texts))
-	for i, t := range texts {
-		lengths[i] = len(t)
-	}
-	slices.Sort(lengths)
-	for i, length := range lengths {
-		if share := room / (len(lengths) - i); length > share {
-			short := slices.Clone(texts)
-			for j, t := range short {
-				short[j] = text.Cut(t, max(share, 200))
-			}
-			return short
-		}
-		room -= length
-	}
-	return texts
-}
-
-// uncompacted returns entries with each summary replaced by what it stands for.
-func uncompacted(entries []transcript.Entry) []transcript.Entry {
-	if len(entries) == 0 || entries[0].Covers == nil {
-		return entries
-	}
-	return slices.Concat(uncompacted(entries[0].Covers), entries[1:])
 }

@@ -43,6 +43,7 @@ type Event struct {
 	Diffs   []guard.Diff    `json:"diffs,omitempty"`
 	Changed []string        `json:"changed,omitempty"`
 
+	Model   string      `json:"model,omitempty"` // the one that replied
 	Usage   model.Usage `json:"usage,omitzero"`
 	CostUSD float64     `json:"cost_usd,omitempty"`
 }

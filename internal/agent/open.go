@@ -13,6 +13,7 @@ import (
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
 	"godspeed/internal/model/provider"
+	"godspeed/internal/model/route"
 	"godspeed/internal/store/settings"
 	"godspeed/internal/store/transcript"
 	"godspeed/internal/tool"
@@ -33,6 +34,8 @@ type Options struct {
 	// KeepModel prefers the resumed session's model to the one in the settings.
 	KeepModel bool
 	Verify    done.Options
+	// Architect has each prompt planned, by a sub-agent that only reads, before the work.
+	Architect bool
 	// AuditDir overrides the folder of audit logs.
 	AuditDir string
 	// Start says, for the record, how the session was started.
@@ -144,6 +147,7 @@ func (s *Session) start() error {
 	if err := s.guard.Record(record); err != nil {
 		return err
 	}
+	s.chain = &route.Chain{Pool: s.newPool()}
 	s.budget.Add(s.log.Usage, s.log.Cost)
 	s.checker = s.newChecker()
 	s.afresh()
@@ -176,7 +180,10 @@ func (o Options) ProviderOptions() provider.Options {
 	options := provider.Options{
 		Getenv: cfg.Getenv, Window: cfg.MaxContextTokens, Models: map[string]provider.Override{},
 		IdleTimeout: time.Duration(cfg.StreamIdleTimeout) * time.Second, Retries: cmp.Or(cfg.MaxRetries, -1),
-		OfferPull: o.OfferPull, Progress: o.PullProgress,
+		OfferPull: o.OfferPull, Progress: o.PullProgress, Dir: cfg.GlobalDir, Providers: map[string]provider.Settings{},
+	}
+	for name, p := range cfg.Providers {
+		options.Providers[name] = provider.Settings(p)
 	}
 	for name, m := range cfg.Models {
 		options.Models[name] = provider.Override(m)
@@ -196,14 +203,14 @@ func (s *Session) WantedModel() string {
 func (s *Session) SetModel(ctx context.Context, name string) error {
 	m, err := provider.Open(ctx, name, s.opts.ProviderOptions())
 	if err != nil {
-		return err
+		return s.standIn(ctx, name, err)
 	}
 	if name = m.Info().Name; name != s.log.Model {
 		if err := errors.Join(s.log.SetModel(name), s.guard.Record(audit.Note{Event: "model", Text: name})); err != nil {
 			return err
 		}
 	}
-	s.model = model.Metered(m, s.budget)
+	s.use(model.Metered(m, s.budget))
 	return nil
 }
 
@@ -211,6 +218,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 func (s *Session) Close(end audit.SessionEnd) error {
 	s.jobs.Close()
 	s.upkeep.Wait()
+	s.keepRecord()
 	err := s.guard.Record(end)
 	if end.ExitReason != "" {
 		err = errors.Join(err, s.log.Finish(transcript.End{

@@ -19,7 +19,7 @@ var systemPrompt string
 
 // What the program tells the model in the course of a turn.
 const (
-	noteStuck     = "The same result came back %d times in a row. Do not repeat that call. Work out what the task still needs, then take a different approach."
+	noteStuck     = "The same result came back %d times. Do not repeat that call. Work out what the task still needs, then take a different approach."
 	noteTruncated = "Your reply hit the output limit. Go on from where it stopped."
 	noteEmpty     = "Your reply was empty. Call a tool to go on, or say what you did."
 	notePlanOn    = "Plan mode is on: read and search only. Reply with a plan, and change nothing."
@@ -38,7 +38,7 @@ func (s *Session) fixPrefix(ctx context.Context) error {
 	if more := s.guard.Workspace()[1:]; len(more) > 0 {
 		prefix.System += "Also in the workspace: " + strings.Join(more, ", ") + "\n"
 	}
-	prefix.System += s.projectBrief(ctx) + s.unheard(s.instructions.Initial())
+	prefix.System += s.recall() + s.projectBrief(ctx) + s.unheard(s.instructions.Initial())
 	for _, spec := range s.tools.Offered() {
 		prefix.Tools = append(prefix.Tools, model.ToolSpec{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
 	}

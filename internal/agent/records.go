@@ -87,8 +87,11 @@ func (s *Session) ListTurns() (string, error) {
 // Conversation returns the history with each summary replaced by what it stands for.
 func (s *Session) Conversation() []transcript.Entry { return uncompacted(s.log.History) }
 
-// CostKnown reports whether the budget's cost covers every reply since the session was opened.
-func (s *Session) CostKnown() bool { return !s.unpriced && s.Model().Priced }
+// CostKnown reports whether the budget's cost covers every reply of the session.
+func (s *Session) CostKnown() bool {
+	spending := s.log.Spending
+	return (len(spending) > 0 || s.Model().Priced) && !slices.ContainsFunc(spending, func(by transcript.Spend) bool { return by.Unpriced })
+}
 
 // Redacted returns entries without the secrets known by now, some of which may
 // have been unknown when they entered the conversation.

@@ -3,25 +3,34 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
+	"godspeed/internal/model/route"
 	"godspeed/internal/store/transcript"
 )
 
-// nextReply gets and stores the model's next reply, compacting the history if
-// it is too long. The batch holds the calls that have started already.
-func (t *turn) nextReply(ctx context.Context) (*model.Reply, *batch, error) {
-	if t.full() {
-		if err := t.Compact(ctx); err != nil && !errors.Is(err, ErrNothingToCompact) {
-			t.notice("Could not compact the conversation: " + err.Error())
+// maxSqueezes is how often one request is compacted after an overflow.
+const maxSqueezes = 3
+
+// nextReply gets and stores the next reply, from the first model that gives
+// one. The batch holds the calls that have started already.
+func (t *turn) nextReply(ctx context.Context) (reply *model.Reply, calls *batch, err error) {
+	routed := t.routed()
+	err = t.chain.Try(ctx, t.candidates(routed), func(m model.Model, failures string) (err error) {
+		if t.outgrown(ctx, routed, m) {
+			routed = "" // it may still serve as a fallback
+			return route.ErrPass
 		}
-	}
-	reply, calls, err := t.stream(ctx)
-	if errors.Is(err, model.ErrOverflow) && t.compact(ctx, 0) == nil {
-		reply, calls, err = t.stream(ctx)
-	}
+		if failures != "" {
+			t.announceFallback(t.fellBack(m, failures))
+		}
+		t.setSpeaker(m)
+		reply, calls, err = t.ask(ctx, m)
+		return err
+	})
 	switch {
 	case errors.Is(err, model.ErrBudget):
 		return nil, nil, stop(BudgetExceeded, err)
@@ -35,6 +44,34 @@ func (t *turn) nextReply(ctx context.Context) (*model.Reply, *batch, error) {
 	return reply, calls, nil
 }
 
+// announceFallback voids the reply so far. The user sees no words of a sub-agent, only its notices.
+func (t *turn) announceFallback(note string) {
+	if t.parent != nil {
+		t.notice(note)
+	} else {
+		t.emitText(EventRetry, note)
+	}
+}
+
+// ask gets a reply from m, compacting a history that is too long for it. After
+// an overflow nothing is kept whole, and each try has half the room of the last.
+func (t *turn) ask(ctx context.Context, m model.Model) (*model.Reply, *batch, error) {
+	t.makeRoom(ctx, m.Info())
+	window := min(m.Info().Window, max(t.ContextUsed(), leastWindow))
+	for squeezes := 0; ; squeezes++ {
+		reply, calls, err := t.stream(ctx, m)
+		if !errors.Is(err, model.ErrOverflow) || squeezes == maxSqueezes {
+			return reply, calls, err
+		}
+		switch failure := t.compact(ctx, window>>squeezes, 0); {
+		case errors.Is(failure, ErrNothingToCompact):
+			return nil, nil, err
+		case failure != nil:
+			return nil, nil, fmt.Errorf("%w\nCompacting failed too: %w", err, failure)
+		}
+	}
+}
+
 func (s *Session) request() *model.Request {
 	return &model.Request{
 		System: s.log.Prefix.System, Tools: s.log.Prefix.Tools, Messages: s.log.Messages(),
@@ -43,12 +80,12 @@ func (s *Session) request() *model.Request {
 }
 
 // stream shows a reply as it comes, and starts the reads that it asks for.
-func (t *turn) stream(ctx context.Context) (*model.Reply, *batch, error) {
+func (t *turn) stream(ctx context.Context, m model.Model) (*model.Reply, *batch, error) {
 	secrets := t.guard.Secrets
 	calls, text, thinking := t.newBatch(ctx), secrets.Stream(), secrets.Stream()
 	var said strings.Builder
 	t.emit(Event{Type: EventRequest})
-	reply, err := t.model.Stream(ctx, t.request(), func(d model.Delta) {
+	reply, err := m.Stream(ctx, t.request(), func(d model.Delta) {
 		if d.Thinking == "" && d.Notice == "" && d.Retry == "" {
 			t.emitText(EventThinking, thinking.Flush())
 		}
@@ -87,22 +124,54 @@ func (t *turn) stream(ctx context.Context) (*model.Reply, *batch, error) {
 // keep stores a reply. Its calls run as the model wrote them, but the history gets them redacted.
 func (t *turn) keep(reply *model.Reply) error {
 	message := t.redact(reply.Message)
-	if err := t.log.Append(transcript.Entry{Message: message, Usage: &reply.Usage, Cost: reply.CostUSD}); err != nil {
+	by := t.Speaker()
+	entry := transcript.Entry{Message: message, Usage: &reply.Usage, Cost: reply.CostUSD, Model: by.Name, Unpriced: !by.Priced}
+	if err := t.log.Append(entry); err != nil {
 		return err
 	}
 	if !t.continues {
 		t.out.Response = ""
 	}
-	t.out.Response += message.Text
+	t.out.Response, t.out.Model = t.out.Response+message.Text, by.Name
 	t.continues = reply.Truncated && len(message.Calls) == 0
-	t.emit(Event{Type: EventReply, Text: message.Text, Usage: reply.Usage, CostUSD: reply.CostUSD})
-	return t.recordReply(reply)
+	t.emit(Event{Type: EventReply, Text: message.Text, Model: by.Name, Usage: reply.Usage, CostUSD: reply.CostUSD})
+	return t.recordReply(by, reply)
 }
 
-func (s *Session) recordReply(reply *model.Reply) error {
-	s.unpriced = s.unpriced || !s.model.Info().Priced
+// consult asks the session's model, or a fallback, one question outside the conversation.
+func (s *Session) consult(ctx context.Context, system, prompt string) (answer string, err error) {
+	err = s.chain.Try(ctx, s.candidates(), func(m model.Model, failures string) (err error) {
+		if failures != "" {
+			s.notice(s.fellBack(m, failures))
+		}
+		answer, err = s.question(ctx, m, system, prompt)
+		return err
+	})
+	return answer, err
+}
+
+// question asks m one question, outside the conversation.
+func (s *Session) question(ctx context.Context, m model.Model, system, prompt string) (string, error) {
+	request := &model.Request{System: system, Messages: []*model.Message{{Role: model.User, Text: prompt}}}
+	reply, err := m.Stream(ctx, request, func(model.Delta) {})
+	if err != nil {
+		return "", err
+	}
+	by := m.Info()
+	spend := transcript.Spend{Model: by.Name, Usage: reply.Usage, Cost: reply.CostUSD, Unpriced: !by.Priced}
+	if err := errors.Join(s.log.Spend(spend), s.recordReply(by, reply)); err != nil {
+		return "", err
+	}
+	answer := strings.TrimSpace(reply.Message.Text)
+	if answer == "" {
+		return "", errors.New("the model's reply was empty")
+	}
+	return answer, nil
+}
+
+func (s *Session) recordReply(by model.Info, reply *model.Reply) error {
 	return s.guard.Record(audit.Reply{
-		Model: s.model.Info().Name, InputTokens: reply.Usage.Input, OutputTokens: reply.Usage.Output,
+		Model: by.Name, InputTokens: reply.Usage.Input, OutputTokens: reply.Usage.Output,
 		CacheReadTokens: reply.Usage.CacheRead, CostUSD: reply.CostUSD,
 	})
 }

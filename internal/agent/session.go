@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"godspeed/internal/agent/done"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
+	"godspeed/internal/model/route"
 	"godspeed/internal/store/instructions"
 	"godspeed/internal/store/transcript"
 	"godspeed/internal/tool"
@@ -26,6 +28,7 @@ import (
 // called at any time. All others need the session idle, one call at a time.
 type Session struct {
 	lineage
+	learning
 	opts         Options
 	opened       time.Time
 	checker      *done.Checker
@@ -33,13 +36,15 @@ type Session struct {
 	log          *transcript.Transcript
 	guard        *guard.Guard
 	model        model.Model
+	chain        *route.Chain // the model and those that stand in for it
+	speaker      atomic.Pointer[model.Info]
+	compactAt    map[int]int // by window, the size at which compaction is next tried
 	budget       *model.Budget
 	tools        *tool.Set
 	seen         *file.Tracker
 	jobs         *command.Jobs
 	instructions *instructions.Set
 	toldPlan     bool // the model believes that plan mode is on
-	unpriced     bool // a reply came from a model whose price is unknown
 	edits        edits
 
 	emitting sync.Mutex
@@ -51,7 +56,7 @@ type Session struct {
 	maxIterations int
 	autoCommit    AutoCommit
 	children      int
-	owed          []spend
+	owed          []transcript.Spend // by sub-agents, on its way to the transcript
 }
 
 // Input is what the user says.
@@ -60,6 +65,8 @@ type Input struct {
 	Media []model.Media
 	// Seen has the hashes of the files that are attached to Text.
 	Seen map[string]string
+	// Typed is what a person typed for it at a keyboard. Nothing else may enter memory.
+	Typed string
 }
 
 // Reason names why a turn ended.
@@ -80,8 +87,9 @@ const (
 type Outcome struct {
 	Reason Reason
 	Err    error // says more, unless the model stopped by itself; holds no secret
-	// Response is the text of the last reply.
+	// Response is the text of the last reply, and Model wrote it.
 	Response   string
+	Model      string
 	Iterations int
 	Calls      []CallResult // denied calls are left out
 	// Verdict is the program's word on the work, and Objections how often it sent the model back.
@@ -110,7 +118,10 @@ func (s *Session) Prompt(ctx context.Context, input Input) Outcome {
 		if s.parent != nil {
 			return nil // its task is on record as its parent's call
 		}
-		return s.guard.Record(audit.Prompt{Turn: len(s.log.Turns), Text: s.loggable(input.Text)})
+		if err := s.guard.Record(audit.Prompt{Turn: len(s.log.Turns), Text: s.loggable(input.Text)}); err != nil {
+			return err
+		}
+		return s.plan(ctx, input)
 	})
 }
 
@@ -149,6 +160,7 @@ func (s *Session) ready(ctx context.Context) error {
 	if s.model == nil {
 		return stop(LLMError, errors.New("no model is set"))
 	}
+	s.renewChain()
 	for _, call := range s.log.Pending() {
 		s.notice(fmt.Sprintf("The last %s call was interrupted. It is not run again.", call.Name))
 		if err := s.answer(call, tool.Result{Text: transcript.Interrupted, IsError: true}); err != nil {
@@ -158,7 +170,7 @@ func (s *Session) ready(ctx context.Context) error {
 	if err := s.fixPrefix(ctx); err != nil {
 		return err
 	}
-	return s.instruct(s.instructions.Initial())
+	return errors.Join(s.instruct(s.instructions.Initial()), s.remind())
 }
 
 func (s *Session) answer(call model.Call, result tool.Result) error {
@@ -170,12 +182,10 @@ func (s *Session) answer(call model.Call, result tool.Result) error {
 // seen, which instructions it has, and whether it is planning.
 func (s *Session) afresh() {
 	s.seen.Reset()
-	s.toldPlan = false
+	s.toldPlan, s.compactAt = false, map[int]int{}
 	for _, e := range uncompacted(s.log.History) {
 		s.seen.Restore(e.Seen)
-		if e.Source == transcript.Program && (e.Text == notePlanOn || e.Text == notePlanOff) {
-			s.toldPlan = e.Text == notePlanOn
-		}
+		s.toldPlan = planning(s.toldPlan, e)
 	}
 	s.instructions = instructions.New(s.guard.Dir(), s.guard.Workspace()[0], s.opts.Settings.Context.ProjectInstructions, s.guard.MayRead)
 }
@@ -187,7 +197,7 @@ func (s *Session) Replace(messages []*model.Message) error {
 	for _, m := range messages {
 		clean := s.redact(m)
 		clean.Thinking = nil
-		entries = append(entries, transcript.Entry{Message: clean})
+		entries = append(entries, transcript.Entry{Message: clean, Source: sourceOf(clean, entries == nil)})
 	}
 	if err := s.log.Replace(entries); err != nil {
 		return err

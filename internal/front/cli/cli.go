@@ -76,8 +76,9 @@ func rootCommand() *cobra.Command {
 	interactive(root)
 	root.SetVersionTemplate("Godspeed v{{.Version}}\n")
 	root.AddCommand(
-		runCommand(), sessionsCommand(), rewindCommand(), auditCommand(),
+		runCommand(), sessionsCommand(), memoryCommand(), rewindCommand(), auditCommand(),
 		permissionsCommand(), trustCommand(), doctorCommand(), initCommand(), demoCommand(),
+		modelsCommand(), ollamaCommand(), scanCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(*cobra.Command, []string) { say("Godspeed v%s", Version) },

@@ -27,6 +27,7 @@ type project struct {
 	resume               string
 	last                 bool
 	verify               done.Options
+	effort               effort
 }
 
 func (p *project) dirFlag(cmd *cobra.Command) {
@@ -49,6 +50,7 @@ func (p *project) policyFlags(cmd *cobra.Command, defaultMode policy.Mode) {
 func (p *project) sessionFlags(cmd *cobra.Command, defaultMode policy.Mode) {
 	p.policyFlags(cmd, defaultMode)
 	p.auditFlag(cmd)
+	p.effort.flags(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&p.model, "model", "m", "", "the model's `name`, such as ollama/qwen3:4b (default: one that is at hand)")
 	flags.BoolVarP(&p.last, "continue", "c", false, "go on with the project's last session")
@@ -79,6 +81,7 @@ func (p *project) load() (agent.Options, error) {
 	cfg.Model = cmp.Or(p.model, cfg.Model)
 	cfg.PermissionMode, cfg.Sandbox.Mode = cmp.Or(p.mode, cfg.PermissionMode), cmp.Or(p.sandbox, cfg.Sandbox.Mode)
 	opts := agent.Options{Settings: cfg, Home: home, AuditDir: p.auditDir, Verify: p.verify}
+	p.effort.apply(&opts)
 	for _, added := range p.addDirs {
 		dir, err := folder(home, added)
 		if err != nil {

@@ -53,6 +53,8 @@ type Result struct {
 	// CostKnown is false when the model has no known price, and CostUSD says nothing.
 	CostKnown bool   `json:"cost_known"`
 	Error     string `json:"error,omitempty"`
+	// AnsweredBy is the model of the last reply, which a fallback or a route can make another than Model.
+	AnsweredBy string `json:"answered_by,omitempty"`
 }
 
 // Exit codes that are not those of a turn's end.
@@ -92,10 +94,10 @@ func Run(ctx context.Context, job Job) (int, error) {
 		Task: session.Guard().Secrets.Redact(job.Task), Model: cmp.Or(wanted, session.Model().Name),
 		SessionID: session.ID(), Response: outcome.Response, ExitReason: outcome.Reason, ExitCode: ExitCode(outcome.Reason),
 		IterationsUsed: outcome.Iterations, ToolCalls: append([]agent.CallResult{}, outcome.Calls...), ToolCallCount: len(outcome.Calls),
-		Verification: outcome.Verdict, MustFixInjections: outcome.Objections,
+		AnsweredBy: outcome.Model, Verification: outcome.Verdict, MustFixInjections: outcome.Objections,
 		DurationSeconds: round(time.Since(start).Seconds(), 1e3),
 		InputTokens:     usage.Input - before.Input, OutputTokens: usage.Output - before.Output,
-		CostUSD: round(cost-costBefore, 1e6), CostKnown: session.Model().Priced, AuditLogPath: session.Guard().AuditPath(),
+		CostUSD: round(cost-costBefore, 1e6), CostKnown: session.CostKnown(), AuditLogPath: session.Guard().AuditPath(),
 	}
 	for _, call := range outcome.Calls {
 		if call.IsError {

@@ -13,7 +13,7 @@ import (
 )
 
 // opening starts each attachment, after the user's words.
-const opening = "\n\n<attachment source="
+const opening = agent.AttachmentStart
 
 // Expand returns the prompt with what it mentions attached after it, and a
 // printable note for the user on each mention. It reads files and pages and may

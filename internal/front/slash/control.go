@@ -9,6 +9,7 @@ import (
 
 	"godspeed/internal/agent"
 	"godspeed/internal/base/text"
+	"godspeed/internal/model"
 )
 
 func quit(_ context.Context, env *Env, _ string) error {
@@ -85,6 +86,11 @@ func budget(_ context.Context, env *Env, args string) error {
 		limit, err := strconv.ParseFloat(strings.TrimPrefix(args, "$"), 64)
 		if err != nil || !(limit > 0) || math.IsInf(limit, 0) {
 			return errors.New("give US dollars above 0, as in /budget 2.50, or off")
+		}
+		if info := env.Session.Speaker(); info.Name != "" {
+			if err := model.NewBudget(limit).Check(info); err != nil {
+				return err
+			}
 		}
 		b.SetLimit(limit)
 	}

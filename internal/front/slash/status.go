@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"godspeed/internal/agent"
@@ -49,15 +50,16 @@ func stats(_ context.Context, env *Env, _ string) error {
 			cost = "unknown"
 		}
 	}
-	return env.table(
-		"Session\t"+s.ID(),
-		"Model\t"+s.Model().Name,
+	return env.table(slices.Concat([]string{
+		"Session\t" + s.ID(),
+		"Model\t" + s.Model().Name,
 		fmt.Sprintf("Tokens\t%d in, %d out", usage.Input, usage.Output),
 		fmt.Sprintf("Cache hits\t%s of input (%d read, %d written)", percent(usage.CacheRead, usage.Input), usage.CacheRead, usage.CacheWrite),
-		"Cost\t"+cost,
+		"Cost\t" + cost,
+	}, byModel(s), []string{
 		fmt.Sprintf("Replies\t%d in this conversation", replies),
 		fmt.Sprintf("Tool calls\t%d, of which %d failed or were denied", calls, failed),
-	)
+	})...)
 }
 
 func tools(_ context.Context, env *Env, _ string) error {

@@ -10,8 +10,17 @@ func All() []Command {
 			More: "NAME is `PROVIDER/MODEL` or a preset: " + presets + ". The conversation goes on with the new model. " +
 				"The choice holds for this session; `model` in the settings sets the default.",
 		},
-		{Name: "models", Help: "List the models at hand", run: listModels},
+		{Name: "models", Args: "[SEARCH]", Help: "List the models at hand, or search the catalog", run: listModels},
+		{Name: "scan", Help: "Report the hardware, and the local model that suits it", run: scan},
 		{Name: "plan", Args: "[on|off]", Help: "Switch plan mode, in which the model only reads", WhileBusy: true, run: plan},
+		{
+			Name: "architect", Args: "[on|off]", Help: "Have each prompt planned before the work", run: architect,
+			More: "A sub-agent on `architect_model`, which can only read, writes the plan. You see it, and then the work starts.",
+		},
+		{
+			Name: "think", Args: "[EFFORT]", Help: "Set how much the model thinks", run: think,
+			More: "EFFORT is `low`, `medium`, `high`, `off`, or a number of tokens from 1000 up. Alone, it switches between `medium` and `off`.",
+		},
 		{Name: "pause", Help: "Hold the model before its next reply", WhileBusy: true, run: pause},
 		{Name: "resume", Help: "Go on after /pause", WhileBusy: true, run: resume},
 		{Name: "guidance", Args: "TEXT", Help: "Steer the model, and go on if paused", WhileBusy: true, run: guidance},
@@ -63,6 +72,12 @@ func All() []Command {
 			More: "It goes to `.godspeed/exports/NAME_YYYYmmdd_HHMMSS.md`, kept like a checkpoint. Compacted messages are written in full.",
 		},
 		{Name: "sessions", Args: "[ID]", Help: "Pick one of the project's sessions to go on with", run: sessions},
+		{Name: "correct", Args: "TEXT", Help: "Remember a correction for this project", run: correct},
+		{Name: "preferences", Args: "[KEY VALUE]", Help: "List your preferences, or set one", run: preferences},
+		{
+			Name: "memory", Args: "[all|forget ID]", Help: "List what is remembered, or forget it", run: showMemory,
+			More: "It lists preferences, corrections and this project's recent sessions, each with an ID. `all` adds those of other projects.",
+		},
 		{Name: "permissions", Help: "Show the mode, the sandbox and the rules", WhileBusy: true, run: permissions},
 		{
 			Name: "remember", Args: "allow|ask|deny RULE [--project]", Help: "Add a rule, now and for later sessions", WhileBusy: true, run: remember,

@@ -210,6 +210,7 @@ func (a *app) expand(ctx context.Context, s *session, draft editor.Draft) agent.
 	if len(notes) > 0 {
 		a.post(func() { a.feed.Note(strings.Join(notes, "\n")) })
 	}
+	input.Typed = draft.Text
 	input.Text, input.Media = draft.Fill(input.Text), append(input.Media, draft.Images()...)
 	return input
 }
@@ -247,6 +248,14 @@ func (a *app) converse(ctx context.Context, input agent.Input) {
 
 // event shows what the session did. It is called from the session's goroutines.
 func (a *app) event(e agent.Event) {
+	select {
+	case <-a.closed:
+		if e.Type == agent.EventNotice { // closing the session may bring some
+			fmt.Fprintln(a.out, text.Printable(e.Text))
+		}
+		return
+	default:
+	}
 	a.post(func() {
 		switch e.Type {
 		case agent.EventSteered:

@@ -95,7 +95,7 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/settings.md")
 	must(t, err)
 	for _, k := range schema().all {
-		if name := strings.Replace(k.path, "models.", "models.NAME.", 1); !k.isSection() && !strings.Contains(string(page), "`"+name+"`") {
+		if name := strings.NewReplacer("models.", "models.NAME.", "providers.", "providers.NAME.").Replace(k.path); !k.isSection() && !strings.Contains(string(page), "`"+name+"`") {
 			t.Errorf("docs/settings.md lacks %s", name)
 		}
 	}
@@ -216,14 +216,14 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	w := newWorld(t, "G/settings.yaml", "modl: a\npermissions:\n  alow: [b]\nhooks: [{event: x}]\nmemory_enabled: false\n\"a\\e[2J\": 1")
+	w := newWorld(t, "G/settings.yaml", "modl: a\npermissions:\n  alow: [b]\nhooks: [{event: x}]\nauto_stash_threshold: 9\n\"a\\e[2J\": 1")
 	w.Environ = []string{"GODSPEED_MAX_ITERATION=3", "GODSPEED_SOMETHING_ELSE=1"}
 	file, got := w.path("G/settings.yaml"), w.load().Warnings
 	same(t, got[:4], []string{
 		file + `:1: unknown key "modl" is ignored; the nearest known key is "model"`,
 		file + `:3: unknown key "permissions.alow" is ignored; the nearest known key is "permissions.allow"`,
 		file + ":4: hooks has no effect in this version",
-		file + ":5: memory_enabled has no effect in this version",
+		file + ":5: auto_stash_threshold has no effect in this version",
 	})
 	same(t, strings.Contains(got[4], "\x1b"), false)
 	same(t, got[5:], []string{`GODSPEED_MAX_ITERATION: unknown key "max_iteration" is ignored; the nearest known key is "max_iterations"`})

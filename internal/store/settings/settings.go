@@ -10,10 +10,18 @@ package settings
 //	of       the words allowed, strictest first, with "=" before other spellings
 //	tighter  the direction in which a project may move it untrusted: more, lower, higher
 //	project  "never" if not even a trusted project may set it, except to tighten it
+//	pairs    set for a list of "name: value" that may be written as a mapping
 //	merge    "union" for a list that adds up across all levels
 type Settings struct {
 	// Model is empty to pick one from what the machine offers.
 	Model string `key:"model"`
+	// FallbackModels are tried in order when a model fails.
+	FallbackModels []string `key:"fallback_models"`
+	Routing        Routing  `key:"routing"`
+	// CheapModel, StrongModel and ArchitectModel fill routes that are not set.
+	CheapModel     string `key:"cheap_model"`
+	StrongModel    string `key:"strong_model"`
+	ArchitectModel string `key:"architect_model"`
 	// GlobalDir and ProjectDir are absolute once loaded.
 	GlobalDir  string `key:"global_dir" default:"~/.godspeed" project:"never"`
 	ProjectDir string `key:"project_dir" default:"." project:"never"`
@@ -39,17 +47,30 @@ type Settings struct {
 	// StreamIdleTimeout is in seconds, and 0 for the provider's default.
 	StreamIdleTimeout int `key:"stream_idle_timeout"`
 
-	Models    map[string]Model `key:"models"`
-	Verify    Verify           `key:"verify"`
-	Tools     Tools            `key:"tools"`
-	Audit     Audit            `key:"audit"`
-	Snapshots Snapshots        `key:"snapshots"`
-	Context   Context          `key:"context"`
+	Models    map[string]Model    `key:"models"`
+	Providers map[string]Provider `key:"providers"`
+	Verify    Verify              `key:"verify"`
+	Tools     Tools               `key:"tools"`
+	Audit     Audit               `key:"audit"`
+	Snapshots Snapshots           `key:"snapshots"`
+	Context   Context             `key:"context"`
 
 	LogConversations    bool   `key:"log_conversations" default:"true"`
+	MemoryEnabled       bool   `key:"memory_enabled" default:"true" tighter:"lower"`
 	AutoCommit          bool   `key:"auto_commit"`
 	AutoCommitThreshold int    `key:"auto_commit_threshold" default:"5" min:"1"`
 	Theme               string `key:"theme" default:"auto" of:"auto light dark"`
+}
+
+// Routing names a model for each type of task.
+type Routing struct {
+	Plan       string `key:"plan"`
+	Edit       string `key:"edit"`
+	Read       string `key:"read"`
+	Shell      string `key:"shell"`
+	Chat       string `key:"chat"`
+	Compaction string `key:"compaction"`
+	Architect  string `key:"architect"`
 }
 
 // Permissions holds the user's rules. There are none by default.
@@ -115,8 +136,8 @@ type Context struct {
 
 // inert lists the keys of version 0.4 that have no effect in this one, each
 // with its default there, if that was not empty.
-const inert = `fallback_models routing cheap_model strong_model architect_model context.include
-	mcp_servers hooks github_actions memory_enabled=true auto_index=true
+const inert = `context.include
+	mcp_servers hooks github_actions auto_index=true
 	auto_fix_retries=3 auto_stash_threshold=3 must_fix_cap=3
 	evolution_enabled=false evolution_model evolution_max_cost_usd=0.5 evolution_min_sessions=10`
 

@@ -49,6 +49,7 @@ type line struct {
 	Tools     []model.ToolSpec  `json:"tools,omitempty"`
 	Usage     *model.Usage      `json:"usage,omitempty"`
 	Cost      float64           `json:"cost,omitempty"`
+	Unpriced  bool              `json:"unpriced,omitempty"`
 
 	Event    string `json:"event,omitempty"`
 	Version  int    `json:"version,omitempty"`
@@ -153,7 +154,7 @@ func lineOf(e Entry) line {
 	l := line{
 		Role: string(e.Role), Content: &content{e.Text, e.Media},
 		ToolCallID: e.CallID, Name: e.Name, Reasoning: e.Thinking,
-		Source: e.Source, Seen: e.Seen, Usage: e.Usage, Cost: e.Cost,
+		Source: e.Source, Seen: e.Seen, Usage: e.Usage, Cost: e.Cost, Model: e.Model, Unpriced: e.Unpriced,
 	}
 	if e.Role == model.Tool {
 		l.IsError = &e.IsError
@@ -180,5 +181,5 @@ func (l *line) entry() Entry {
 	for _, c := range l.ToolCalls {
 		m.Calls = append(m.Calls, model.Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, Extra: c.Extra})
 	}
-	return Entry{Message: m, Source: l.Source, Seen: l.Seen, Usage: l.Usage, Cost: l.Cost}
+	return Entry{Message: m, Source: l.Source, Seen: l.Seen, Usage: l.Usage, Cost: l.Cost, Model: l.Model, Unpriced: l.Unpriced}
 }

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,8 +31,19 @@ type Entry struct {
 	Seen   map[string]string // hashes of the files whose content it showed
 	Usage  *model.Usage
 	Cost   float64
+	// Model wrote the message. Unpriced says that its price, and so Cost, is unknown.
+	Model    string
+	Unpriced bool
 	// Covers holds the messages that a summary stands for.
 	Covers []Entry
+}
+
+// Spend is what one model was asked for, and what that cost.
+type Spend struct {
+	Model    string
+	Usage    model.Usage
+	Cost     float64
+	Unpriced bool // Cost leaves out requests whose price is unknown
 }
 
 // Turn is one prompt and all that followed it.
@@ -62,6 +74,8 @@ type State struct {
 	// Usage and Cost cover all that was ever spent, rewound turns included.
 	Usage model.Usage
 	Cost  float64
+	// Spending divides them by model, in the order of first use.
+	Spending []Spend
 
 	pending []model.Call
 	rewinds []rewind // those since the last prompt
@@ -98,11 +112,7 @@ func (s *State) Messages() []*model.Message {
 // apply is the only way in which a State changes, live or in a replay.
 func (s *State) apply(l *line) error {
 	if l.Usage != nil {
-		s.Usage.Input += l.Usage.Input
-		s.Usage.Output += l.Usage.Output
-		s.Usage.CacheRead += l.Usage.CacheRead
-		s.Usage.CacheWrite += l.Usage.CacheWrite
-		s.Cost += l.Cost
+		s.spend(l)
 	}
 	switch l.Role {
 	case roleSystem:
@@ -124,6 +134,17 @@ func (s *State) apply(l *line) error {
 		s.add(l.entry())
 	}
 	return nil
+}
+
+func (s *State) spend(l *line) {
+	name := cmp.Or(l.Model, s.Model)
+	i := slices.IndexFunc(s.Spending, func(spend Spend) bool { return spend.Model == name })
+	if i < 0 {
+		i, s.Spending = len(s.Spending), append(s.Spending, Spend{Model: name})
+	}
+	by := &s.Spending[i]
+	by.Usage, by.Cost, by.Unpriced = by.Usage.Plus(*l.Usage), by.Cost+l.Cost, by.Unpriced || l.Unpriced
+	s.Usage, s.Cost = s.Usage.Plus(*l.Usage), s.Cost+l.Cost
 }
 
 func (s *State) applyEvent(l *line) error {

@@ -103,8 +103,8 @@ func (t *Transcript) Append(e Entry) error {
 }
 
 // Spend counts a request that added no message to the history.
-func (t *Transcript) Spend(usage model.Usage, cost float64) error {
-	return t.write(line{Role: roleMeta, Event: eventSpent, Usage: &usage, Cost: cost})
+func (t *Transcript) Spend(s Spend) error {
+	return t.write(line{Role: roleMeta, Event: eventSpent, Model: s.Model, Usage: &s.Usage, Cost: s.Cost, Unpriced: s.Unpriced})
 }
 
 // Verdict notes how the check of the last turn came out, and whether that settles it.
