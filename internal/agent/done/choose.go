@@ -8,24 +8,39 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"godspeed/internal/base/files"
 	"godspeed/internal/base/toolchain"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/policy"
+	"godspeed/internal/guard/snapshot"
 	"godspeed/internal/proof"
 	"godspeed/internal/store/settings"
 )
 
+// check is a command, and the folder of the workspace that its own is relative to.
+type check struct {
+	toolchain.Check
+	root string
+	line string // of shell, to run in the project folder
+}
+
+func (k check) dir() string { return filepath.Join(k.root, k.Dir) }
+
 // checks are the commands that must all pass.
 type checks struct {
-	list []toolchain.Check
-	// lines has each as a line of shell to run in the project folder.
-	lines []string
+	list []check
 	// whole is what a partial check stands in for.
-	whole             []toolchain.Check
+	whole             []check
 	partial, detected bool
 }
 
-func (c checks) String() string { return strings.Join(c.lines, "; ") }
+func (c checks) String() string {
+	var lines []string
+	for _, k := range c.list {
+		lines = append(lines, k.line)
+	}
+	return strings.Join(lines, "; ")
+}
 
 // choose returns the checks to run, or why there are none.
 func (c *Checker) choose(ctx context.Context, w work, r request) (checks, string) {
@@ -43,9 +58,6 @@ func (c *Checker) choose(ctx context.Context, w work, r request) (checks, string
 		}
 	}
 	found := c.pinned(w, r.fast)
-	for _, check := range found.list {
-		found.lines = append(found.lines, c.line(check))
-	}
 	switch {
 	case len(found.list) == 0:
 		return checks{}, "no check is known; name one with --verify"
@@ -61,38 +73,88 @@ const declined = "the detected check was declined; name another with --verify"
 // declared, else those of its toolchains. All are as they were before the
 // session changed anything, so that the model cannot choose its own judge.
 func (c *Checker) pinned(w work, fast bool) (found checks) {
-	dir := c.name(c.Guard.Dir())
-	if c.Command != "" {
-		return checks{list: []toolchain.Check{{Dir: dir, Command: c.Command}}}
+	given := func(dir, command string) []check {
+		return []check{{toolchain.Check{Dir: c.name(dir), Command: command}, c.Guard.Workspace()[0], c.line(dir, command)}}
 	}
 	switch {
+	case c.Command != "":
+		return checks{list: given(c.Guard.Dir(), c.Command)}
 	case c.declared.Check() != "":
-		found.list = []toolchain.Check{{Dir: c.name(c.Guard.Project().Root), Command: c.declared.Check()}}
+		found.list = given(c.Guard.Project().Root, c.declared.Check())
 	case c.declared.Verify == "":
-		found = checks{list: toolchain.Checks(c.Guard.Snapshots.FS(w.origin), dir, c.names(c.code(w.origin, w.now))), detected: true}
+		found = checks{list: c.detect(w), detected: true}
 	}
 	if fast && c.declared.Fast != "" {
-		return checks{list: []toolchain.Check{{Dir: c.name(c.Guard.Project().Root), Command: c.declared.Fast}}, whole: found.list, partial: true}
+		return checks{list: given(c.Guard.Project().Root, c.declared.Fast), whole: found.list, partial: true}
 	}
 	return found
 }
 
-func (c *Checker) line(check toolchain.Check) string {
-	rel, _ := filepath.Rel(c.Guard.Dir(), filepath.Join(c.Guard.Workspace()[0], check.Dir))
-	if rel == "." {
-		return check.Command
+// detect returns the checks that the toolchains imply. A package that is gone
+// has none. One that is new, or has moved, adds its check to those that were
+// there at the start; it could not stand in for them.
+func (c *Checker) detect(w work) (list []check) {
+	changes, known := c.code(w.origin, w.now), false
+	for i, root := range c.Guard.Workspace() {
+		dir, changed := ".", below(root, changes)
+		if i == 0 {
+			dir = c.name(c.Guard.Dir())
+		} else if len(changed) == 0 {
+			continue
+		}
+		now := c.Guard.Snapshots.FS(w.now, root)
+		pinned := toolchain.Checks(c.Guard.Snapshots.FS(w.origin, root), dir, changed)
+		known = known || len(pinned) > 0
+		for _, found := range slices.Concat(pinned, toolchain.Checks(now, dir, changed)) {
+			k := check{Check: found, root: root}
+			if holdsCode(w.now, k.dir()) && !slices.ContainsFunc(list, func(other check) bool { return other.dir() == k.dir() }) {
+				k.line = c.line(k.dir(), c.command(k))
+				list = append(list, k)
+			}
+		}
 	}
-	dir, _ := syntax.Quote("./"+filepath.ToSlash(rel), syntax.LangBash) // fails only on a NUL, which no path holds
-	if strings.ContainsAny(check.Command, ";&|\n") {
-		return "cd " + dir + " && (" + check.Command + "\n)"
+	if !known {
+		return nil
 	}
-	return "cd " + dir + " && " + check.Command
+	return list
+}
+
+// command returns how to run a detected check. An environment that the user has activated comes first.
+func (c *Checker) command(k check) string {
+	if c.Settings.Getenv("VIRTUAL_ENV") != "" {
+		return k.Command
+	}
+	return toolchain.InEnvironment(k.root, k.Check)
+}
+
+func (c *Checker) line(dir, command string) string {
+	rel, err := filepath.Rel(c.Guard.Dir(), dir)
+	switch {
+	case err != nil: // on another drive
+	case rel == ".":
+		return command
+	default:
+		dir = "./" + rel
+	}
+	dir, _ = syntax.Quote(filepath.ToSlash(dir), syntax.LangBash) // fails only on a NUL, which no path holds
+	if strings.ContainsAny(command, ";&|\n") {
+		return "cd " + dir + " && (" + command + "\n)"
+	}
+	return "cd " + dir + " && " + command
+}
+
+// uncovered names the changed code that lies outside the folder of every check.
+func (c *Checker) uncovered(w work, checks checks) []string {
+	return c.names(slices.DeleteFunc(slices.Clone(w.changed), func(change snapshot.Change) bool {
+		return !holdsBytes(change.After) || slices.ContainsFunc(checks.list, func(k check) bool { return files.Within(k.dir(), change.Path) })
+	}))
 }
 
 // confirm asks, once for a project, whether the detected check is the right one.
 func (c *Checker) confirm(ctx context.Context, found checks) bool {
 	cfg := c.Settings
-	for _, line := range found.lines {
+	for _, k := range found.list {
+		line := k.line
 		if slices.Contains(cfg.Verify.Confirmed, line) {
 			continue
 		}

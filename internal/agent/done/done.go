@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"godspeed/internal/guard"
@@ -49,20 +50,21 @@ type Checker struct {
 	starts   map[string]*bool // whether a check fails on a starting snapshot
 	meant    map[string]bool  // the user's answer about each weakening
 	last     run              // the last verdict, and the code that it was for
+	restless map[string]bool  // paths that changed while a check was rerun
 
-	artifacts sync.Map // paths that a check created
-	edited    sync.Map // paths that were edited by name, which are code even if git ignores them
+	edited sync.Map // paths that were edited by name, which are code even if git ignores them
 }
 
 // run is a verdict on one state of the code.
 type run struct {
 	Verdict
-	tree snapshot.Tree
+	tree  snapshot.Tree
+	start string // the id of the snapshot that the work began with
 }
 
 // New pins what the project declares as its check.
 func New(cfg Config) *Checker {
-	c := &Checker{Config: cfg, starts: map[string]*bool{}, meant: map[string]bool{}}
+	c := &Checker{Config: cfg, starts: map[string]*bool{}, meant: map[string]bool{}, restless: map[string]bool{}}
 	if project := cfg.Guard.Project(); project != nil {
 		c.declared = project.State
 	}
@@ -163,7 +165,7 @@ func (c *Checker) judge(ctx context.Context, r request) (Verdict, error) {
 	if ctx.Err() != nil {
 		return Verdict{}, context.Cause(ctx)
 	}
-	result := run{Verdict{Status: Unverified, Detail: why}, w.now}
+	result := run{Verdict: Verdict{Status: Unverified, Detail: why}, tree: w.now}
 	if why == "" {
 		if result, err = c.check(ctx, w, checks, r); err != nil {
 			return Verdict{}, err
@@ -182,8 +184,8 @@ func (c *Checker) check(ctx context.Context, w work, checks checks, r request) (
 		if result, evidence, err = c.settle(ctx, w.now, checks); err != nil {
 			return run{}, err
 		}
-		if result.Status == Failed {
-			if result.FailedBefore, err = c.failsAtStart(ctx, w, checks); err != nil {
+		if result.start = w.start.ID(); result.Status == Failed {
+			if result.FailedBefore, err = c.failsAtStart(ctx, w, result.failed); err != nil {
 				return run{}, err
 			}
 		}
@@ -193,6 +195,9 @@ func (c *Checker) check(ctx context.Context, w work, checks checks, r request) (
 		if err := c.weigh(ctx, w, checks, &result); err != nil {
 			return run{}, err
 		}
+	}
+	if names := c.uncovered(w, checks); result.Status == Passed && checks.detected && len(names) > 0 {
+		result.remark("outside the packages that were checked: " + strings.Join(abridge(names), ", "))
 	}
 	if evidence != nil && (result.Status == Passed || result.Status == Failed) {
 		if _, err := c.Guard.RecordVerify(*evidence); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"godspeed/internal/base/text"
+	"godspeed/internal/base/toolchain"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/policy"
 	"godspeed/internal/guard/snapshot"
@@ -36,7 +37,7 @@ func (c *Checker) settle(ctx context.Context, now snapshot.Tree, checks checks) 
 		if err != nil {
 			return run{}, nil, err
 		}
-		moved := slices.DeleteFunc(c.code(now, after), c.isArtifact)
+		moved := slices.DeleteFunc(c.code(now, after), func(change snapshot.Change) bool { return c.isOutput(change.Path, attempt == 2) })
 		switch {
 		case len(moved) == 0 || v.Status == Blocked || attempt == 2 && v.Status != Passed:
 		case attempt == 2:
@@ -45,18 +46,16 @@ func (c *Checker) settle(ctx context.Context, now snapshot.Tree, checks checks) 
 			now = after
 			continue
 		}
-		return run{v, after}, evidence, nil
+		return run{Verdict: v, tree: after}, evidence, nil
 	}
 }
 
-// isArtifact reports whether a check changed a file that an earlier run of it
-// created, such as a report, and notes the files that it creates.
-func (c *Checker) isArtifact(change snapshot.Change) bool {
-	_, known := c.artifacts.Load(change.Path)
-	if change.Before.Kind == snapshot.Absent {
-		c.artifacts.Store(change.Path, true)
-	}
-	return known
+// isOutput reports whether a file that changed during a check is only a report
+// or a log: it changed during a rerun, git does not track it, and no tool edited it.
+func (c *Checker) isOutput(path string, rerun bool) bool {
+	c.restless[path] = c.restless[path] || rerun
+	_, edited := c.edited.Load(path)
+	return c.restless[path] && !edited && !c.Guard.Snapshots.Tracked(path)
 }
 
 // recorded runs checks and, in a project that keeps evidence, returns the record to add.
@@ -67,7 +66,7 @@ func (c *Checker) recorded(ctx context.Context, checks checks) (Verdict, *proof.
 		return v, nil, err
 	}
 	evidence, start := &proof.Run{Command: checks.String()}, time.Now()
-	if len(checks.list) == 1 && checks.list[0].Dir == c.name(project.Root) {
+	if len(checks.list) == 1 && checks.list[0].dir() == project.Root {
 		evidence.Command = checks.list[0].Command
 	}
 	// Without git's answer the trees stay zero, and the record counts for no code.
@@ -81,18 +80,19 @@ func (c *Checker) recorded(ctx context.Context, checks checks) (Verdict, *proof.
 	return v, evidence, err
 }
 
-// runAll runs checks up to the first that does not pass, in a copy of the
-// workspace if one is named. Of a pass, it keeps the last output.
+// runAll runs checks up to the first that fails, in a copy of the workspace
+// if one is named. Of a pass, it keeps the last output.
 func (c *Checker) runAll(ctx context.Context, checks checks, in string) (v Verdict, err error) {
 	limit := time.Duration(c.Settings.Verify.Timeout) * time.Second
-	for _, line := range checks.lines {
-		scope := c.Scope()
-		ticket := c.Guard.JudgeTool(scope, "check_"+uuid.NewString(), command.Fixed(line, limit))
+	var passed bool
+	var idle []string
+	for _, k := range checks.list {
+		ticket := c.Guard.JudgeTool(c.Scope(), "check_"+uuid.NewString(), command.Fixed(k.line, limit))
 		if ticket.Tool = ToolCheck; in != "" {
 			ticket.Tool = ToolStart
 			ticket.In(in)
 		}
-		if d := &ticket.Decision; d.Verdict == policy.Ask && d.Ordinary && c.consented(line) {
+		if d := &ticket.Decision; d.Verdict == policy.Ask && d.Ordinary && c.consented(k.line) {
 			d.Verdict, d.Reason, d.Grants = policy.Allow, "the user chose this check", nil
 		}
 		out := ticket.Run(ctx)
@@ -100,11 +100,20 @@ func (c *Checker) runAll(ctx context.Context, checks checks, in string) (v Verdi
 		if err := cmp.Or(out.Fatal, context.Cause(ctx)); err != nil {
 			return v, err
 		}
-		if v = c.read(out, checks); v.Status != Passed {
-			if len(checks.lines) > 1 {
-				v.Detail = ticket.Subject + ": " + v.Detail
-			}
+		if v = read(out, checks.detected); len(checks.list) > 1 && v.Detail != "" {
+			v.Detail = ticket.Subject + ": " + v.Detail
+		}
+		if v.Refuses() {
+			v.failed = k
 			break
+		}
+		if passed = passed || v.Status == Passed; v.Detail != "" {
+			idle = append(idle, v.Detail)
+		}
+	}
+	if !v.Refuses() {
+		if v.Detail = strings.Join(idle, "; "); passed {
+			v.Status, v.Exit = Passed, new(0)
 		}
 	}
 	v.Command, v.Partial = c.Guard.Secrets.Redact(checks.String()), checks.partial
@@ -119,7 +128,7 @@ func (c *Checker) consented(line string) bool {
 }
 
 // read tells from one command's outcome what it says about the code.
-func (c *Checker) read(out guard.Outcome, checks checks) Verdict {
+func read(out guard.Outcome, detected bool) Verdict {
 	const cannotExecute, notFound, pytestFoundNothing = 126, 127, 5
 	r := out.Result
 	v := Verdict{Status: Failed, Detail: r.Summary, Exit: r.Exit, output: r.Text}
@@ -130,20 +139,25 @@ func (c *Checker) read(out guard.Outcome, checks checks) Verdict {
 		v.Exit, v.Detail = nil, r.Summary+"; verify.timeout sets the limit"
 	case r.Exit == nil:
 		v.Status = Blocked
+	case detected && (*r.Exit == 0 || *r.Exit == pytestFoundNothing) && toolchain.RanNoTests(r.Text):
+		v.Status, v.Detail = Unverified, "it ran no tests"
+	case *r.Exit == 0 && toolchain.RanNoTests(r.Text): // what the user chose may check more than tests
+		v.Status, v.Detail = Passed, "it ran no tests"
 	case *r.Exit == 0:
 		v.Status, v.Detail = Passed, ""
 	case *r.Exit == cannotExecute || *r.Exit == notFound:
 		v.Status, v.Detail = Blocked, "it could not run: "+text.Line(r.Text, 200)
-	case *r.Exit == pytestFoundNothing && checks.detected && strings.HasSuffix(out.Summary.Subject, "pytest"):
-		v.Status, v.Detail = Unverified, "it found no tests"
+		if detected {
+			v.Detail += "; install what is missing, or name another check with --verify"
+		}
 	}
 	return v
 }
 
-// failsAtStart runs checks on a copy of the starting snapshot. It returns nil if that tells nothing.
-func (c *Checker) failsAtStart(ctx context.Context, w work, checks checks) (*bool, error) {
-	key := w.start.ID() + checks.String()
-	if fails, known := c.starts[key]; known || len(w.changed) == 0 {
+// failsAtStart runs a check on a copy of the starting snapshot. It returns nil if that tells nothing.
+func (c *Checker) failsAtStart(ctx context.Context, w work, k check) (*bool, error) {
+	roots, key := c.Guard.Workspace(), w.start.ID()+k.line
+	if fails, known := c.starts[key]; known || len(w.changed) == 0 || k.root != roots[0] || !holdsCode(w.start, k.dir()) {
 		return fails, nil
 	}
 	dir, err := c.Guard.Copy(ctx, w.start)
@@ -152,11 +166,12 @@ func (c *Checker) failsAtStart(ctx context.Context, w work, checks checks) (*boo
 		c.Guard.Notice("Could not try the check on the starting snapshot: " + err.Error())
 		return nil, context.Cause(ctx)
 	}
-	v, err := c.runAll(ctx, checks, dir)
+	v, err := c.runAll(ctx, checks{list: []check{k}}, dir)
 	if err != nil {
 		return nil, err
 	}
-	if c.starts[key] = nil; v.Status == Passed || v.Status == Failed {
+	// The copy lacks the workspace's other folders, which may be why it fails.
+	if c.starts[key] = nil; v.Status == Passed || v.Status == Failed && len(roots) == 1 {
 		c.starts[key] = new(v.Status == Failed)
 	}
 	return c.starts[key], nil

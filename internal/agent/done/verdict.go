@@ -16,7 +16,7 @@ const (
 	Failed     Status = "failed"
 	Weakened   Status = "weakened"   // it passed, but was made easier to pass
 	Blocked    Status = "blocked"    // it was denied, or could not run
-	Unverified Status = "unverified" // none is known, or it was skipped
+	Unverified Status = "unverified" // none is known, it was skipped, or it ran no tests
 	Unchanged  Status = "unchanged"  // no code changed
 )
 
@@ -34,6 +34,18 @@ type Verdict struct {
 	Weakened []string `json:"weakened,omitempty"`
 
 	output string
+	failed check
+}
+
+func (v *Verdict) remark(detail string) { v.Detail = strings.TrimPrefix(v.Detail+"; "+detail, "; ") }
+
+// abridge returns the start of a list that is too long to read, and counts the rest.
+func abridge(list []string) []string {
+	const most = 8
+	if len(list) <= most+1 {
+		return list
+	}
+	return append(list[:most:most], fmt.Sprintf("and %d more", len(list)-most))
 }
 
 // Refuses reports whether the verdict refuses "done".
@@ -57,7 +69,7 @@ func (v Verdict) String() string {
 	if v.FailedBefore != nil {
 		facts = append(facts, v.before())
 	}
-	return text.Line(fmt.Sprintf("Verification: %s (%s)", status, strings.Join(append(facts, v.Weakened...), "; ")), 4000)
+	return text.Line(fmt.Sprintf("Verification: %s (%s)", status, strings.Join(append(facts, abridge(v.Weakened)...), "; ")), 4000)
 }
 
 func (v Verdict) before() string {
@@ -78,7 +90,7 @@ func (v Verdict) Report() string {
 // objection tells the model why it is not done.
 func (v Verdict) objection() string {
 	if v.Status == Weakened {
-		return "Not done. The check passes, but you made it easier to pass:\n- " + strings.Join(v.Weakened, "\n- ") +
+		return "Not done. The check passes, but you made it easier to pass:\n- " + text.Cut(strings.Join(v.Weakened, "\n- "), 8000) +
 			"\nRestore these, and make the code pass them. If the task itself called for this, leave it and say why."
 	}
 	advice := "Fix the cause in the code with your tools; do not weaken the tests."

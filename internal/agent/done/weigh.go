@@ -3,6 +3,7 @@ package done
 import (
 	"context"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,19 +15,9 @@ import (
 
 // weigh looks for what made a pass easier, and asks a user who is there whether it was meant.
 func (c *Checker) weigh(ctx context.Context, w work, checks checks, result *run) error {
-	var defined []weaken.Check
-	for _, check := range slices.Concat(checks.list, checks.whole) {
-		defined = append(defined, weaken.Check(check))
-	}
-	var changed []string // ignored files too: a runner finds its settings either way
-	for _, change := range c.Guard.Snapshots.Diff(w.start, result.tree) {
-		if holdsBytes(change.Before) || holdsBytes(change.After) {
-			changed = append(changed, c.name(change.Path))
-		}
-	}
 	var fresh []string
 	result.Weakened = nil
-	for _, finding := range weaken.Find(defined, changed, c.source(w.start), c.source(result.tree)) {
+	for _, finding := range c.findings(w, checks, result.tree) {
 		what := c.Guard.Secrets.Redact(finding.String())
 		result.Weakened = append(result.Weakened, what)
 		if _, answered := c.meant[what]; !answered {
@@ -35,7 +26,7 @@ func (c *Checker) weigh(ctx context.Context, w work, checks checks, result *run)
 	}
 	if len(fresh) > 0 && (c.AllowTestChanges || c.Attended) {
 		yes := c.AllowTestChanges || c.Guard.Confirm(ctx, guard.Question{
-			Tool: guard.AboutWeakening, Subject: strings.Join(fresh, "\n"),
+			Tool: guard.AboutWeakening, Subject: strings.Join(abridge(fresh), "\n"),
 			Decision: policy.Decision{Verdict: policy.Ask, Reason: "the check passes, but tests or the check itself were changed. With a no, the model is asked to restore them"},
 		})
 		if ctx.Err() != nil {
@@ -49,13 +40,49 @@ func (c *Checker) weigh(ctx context.Context, w work, checks checks, result *run)
 	case slices.ContainsFunc(result.Weakened, func(what string) bool { return !c.meant[what] }):
 		result.Status, result.Detail = Weakened, ""
 	case result.Weakened != nil && result.Status == Passed:
-		result.Detail = "with changes that you allowed"
+		result.remark("with changes that you allowed")
 	}
 	return nil
 }
 
-func (c *Checker) source(tree snapshot.Tree) weaken.Source {
-	files := c.Guard.Snapshots.FS(tree)
+// findings compares the code with the start of the work. It also looks back at
+// each failure since, for a test that was written, failed, and was then skipped.
+func (c *Checker) findings(w work, checks checks, now snapshot.Tree) (all []weaken.Finding) {
+	for _, root := range c.Guard.Workspace() {
+		var defined []weaken.Check
+		for _, k := range slices.Concat(checks.list, checks.whole) {
+			if k.root == root {
+				defined = append(defined, weaken.Check(k.Check))
+			}
+		}
+		found := c.compare(root, defined, w.start, now)
+		for _, earlier := range c.runs {
+			if earlier.Status != Failed || earlier.start != w.start.ID() {
+				continue
+			}
+			for _, f := range c.compare(root, defined, earlier.tree, now) {
+				if f.Skips() && !slices.Contains(found, f) {
+					found = append(found, f)
+				}
+			}
+		}
+		for _, f := range found {
+			all = append(all, weaken.Finding{Path: c.name(filepath.Join(root, f.Path)), What: f.What})
+		}
+	}
+	return all
+}
+
+// compare looks at ignored files too: a runner finds its settings either way.
+func (c *Checker) compare(root string, checks []weaken.Check, before, after snapshot.Tree) []weaken.Finding {
+	changes := slices.DeleteFunc(c.Guard.Snapshots.Diff(before, after), func(change snapshot.Change) bool {
+		return !holdsBytes(change.Before) && !holdsBytes(change.After)
+	})
+	return weaken.Find(checks, below(root, changes), c.source(before, root), c.source(after, root))
+}
+
+func (c *Checker) source(tree snapshot.Tree, root string) weaken.Source {
+	files := c.Guard.Snapshots.FS(tree, root)
 	return func(name string) ([]byte, bool) {
 		data, err := fs.ReadFile(files, name)
 		return data, err == nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"godspeed/internal/base/files"
 	"godspeed/internal/base/toolchain"
 	"godspeed/internal/guard/snapshot"
 	"godspeed/internal/proof"
@@ -78,4 +79,24 @@ func (c *Checker) names(changes []snapshot.Change) []string {
 		names = append(names, c.name(change.Path))
 	}
 	return names
+}
+
+// below returns the changed paths that lie in root, relative to it.
+func below(root string, changes []snapshot.Change) (names []string) {
+	for _, change := range changes {
+		if rel, err := filepath.Rel(root, change.Path); err == nil && filepath.IsLocal(rel) {
+			names = append(names, filepath.ToSlash(rel))
+		}
+	}
+	return names
+}
+
+// holdsCode reports whether a snapshot has a folder with more in it than caches.
+func holdsCode(tree snapshot.Tree, dir string) bool {
+	for path, state := range tree.Paths() {
+		if holdsBytes(state) && !state.Ignored && files.Within(dir, path) {
+			return true
+		}
+	}
+	return false
 }

@@ -3,9 +3,7 @@ package toolchain
 import (
 	"encoding/json"
 	"io/fs"
-	"os/exec"
 	"path"
-	"slices"
 	"strings"
 
 	"godspeed/internal/base/text"
@@ -28,7 +26,7 @@ var toolchains = []toolchain{
 	{"Makefile", hasTarget, "make test"},
 	{"Cargo.toml", nil, "cargo test"},
 	{"go.mod", nil, "go test ./..."},
-	{"pyproject.toml pytest.ini setup.py tox.ini", nil, "pytest"},
+	{pythonManifests, nil, pytest},
 	{"gradlew", nil, "./gradlew test"},
 	{"pom.xml", nil, "mvn test"},
 	{"mix.exs", nil, "mix test"},
@@ -101,10 +99,31 @@ func (f folder) read(name string) string {
 }
 
 func (f folder) command() string {
-	if command := f.declared(); command != "" {
+	switch command := f.declared(); command {
+	case "":
+		return f.loosePython()
+	case pytest:
+		return f.pytest()
+	default:
 		return command
 	}
-	return f.loosePython()
+}
+
+// includes reports whether this folder's check takes in that of a folder below,
+// which may not run on its own: both belong to one build, or its recipes name that folder.
+func (f folder) includes(part Check) bool {
+	own := f.declared()
+	if own == "make test" || own == "just test" {
+		name, _, _ := strings.Cut(strings.TrimPrefix(part.Dir, f.dir+"/"), "/")
+		if f.mentions("Makefile GNUmakefile makefile justfile Justfile .justfile", name) {
+			return true
+		}
+	}
+	top := map[string]string{
+		"gradle test": "gradlew settings.gradle settings.gradle.kts", "mvn test": "pom.xml", "sbt test": "build.sbt",
+		"dotnet test": "*.sln *.slnx", "mix test": "mix.exs", "make test": "Makefile GNUmakefile makefile",
+	}
+	return own != "" && f.find(top[part.Command]) != ""
 }
 
 // declared returns the command of the first toolchain that applies, or "".
@@ -136,36 +155,4 @@ func (f folder) nodeCommand() string {
 		return npmTest
 	}
 	return open(f.root, path.Dir(f.dir)).nodeCommand()
-}
-
-// loosePython returns the command for Python tests that have no manifest, or "".
-func (f folder) loosePython() string {
-	const tests = "test_*.py"
-	unittest := ""
-	if f.find(tests) != "" {
-		unittest = "python3 -m unittest"
-	}
-	for _, name := range testFolders {
-		if unittest != "" || !slices.Contains(f.names, name) {
-			continue
-		}
-		switch sub := open(f.root, path.Join(f.dir, name)); {
-		case sub.find("__init__.py") != "":
-			unittest = "python3 -m unittest"
-		case sub.find(tests) != "":
-			// Discovery enters only packages, and would pass having run nothing.
-			unittest = "python3 -m unittest discover -s " + name
-		}
-	}
-	if unittest == "" {
-		return ""
-	}
-	if _, err := exec.LookPath("pytest"); err != nil {
-		return unittest
-	}
-	if f.find(tests) == "" {
-		// Nothing else puts the folder above the tests on the import path.
-		return "pytest -o pythonpath=."
-	}
-	return "pytest"
 }

@@ -22,14 +22,14 @@ func Detect(dir string) (command string, ok bool) {
 	return command, command != ""
 }
 
-// Checks returns the checks for work done in dir: its own if it has one, else
+// Checks returns the checks for work done in dir: its own if it has one, and
 // that of the nearest package above each changed file. Paths are relative to
 // root. Unlike Detect, it also finds Python tests that have no manifest.
 func Checks(root fs.FS, dir string, changed []string) []Check {
-	if own := open(root, clean(dir)); own.command() != "" {
-		return []Check{{own.dir, own.command()}}
-	}
 	var checks []Check
+	if own := open(root, clean(dir)); own.command() != "" {
+		checks = append(checks, Check{own.dir, own.command()})
+	}
 	seen := map[string]bool{}
 	for _, file := range changed {
 		parent := path.Dir(clean(file))
@@ -47,21 +47,35 @@ func Checks(root fs.FS, dir string, changed []string) []Check {
 
 // nearest returns the closest check at or above dir. Python tests without a
 // manifest count only if no manifest is above them.
-func nearest(root fs.FS, dir string) (loose Check) {
+func nearest(root fs.FS, dir string) (found Check) {
+	loose := false
 	for ; fs.ValidPath(dir); dir = path.Dir(dir) {
-		f := open(root, dir)
-		if command := f.declared(); command != "" {
-			return Check{dir, command}
-		}
-		// A tests folder is run from its parent, where its imports start.
-		if loose.Command == "" && !slices.Contains(testFolders, path.Base(dir)) {
-			loose = Check{dir, f.loosePython()}
+		switch f := open(root, dir); {
+		case slices.ContainsFunc(strings.Split(dir, "/"), holdsNoPackages):
+		case found.Command != "":
+			if f.includes(found) || loose && f.declared() != "" {
+				found, loose = Check{dir, f.command()}, false
+			}
+		case f.declared() != "":
+			found = Check{dir, f.command()}
+		case !slices.Contains(testFolders, path.Base(dir)): // that is run from its parent, where its imports start
+			found = Check{dir, f.loosePython()}
+			loose = found.Command != ""
 		}
 		if dir == "." {
 			break
 		}
 	}
-	return loose
+	return found
+}
+
+func holdsTestData(folder string) bool {
+	return slices.Contains([]string{"testdata", "fixtures", "__fixtures__", "__snapshots__"}, folder)
+}
+
+// holdsNoPackages reports whether the manifests in a folder of this name are data, or other people's.
+func holdsNoPackages(folder string) bool {
+	return holdsTestData(folder) || slices.Contains([]string{"vendor", "third_party", "node_modules", "templates"}, folder)
 }
 
 func clean(name string) string { return path.Clean(filepath.ToSlash(name)) }
@@ -70,11 +84,8 @@ func clean(name string) string { return path.Clean(filepath.ToSlash(name)) }
 // read. MDX holds code, and test data is read by tests, so neither counts.
 func Docs(name string) bool {
 	dir, base := path.Split(filepath.ToSlash(name))
-	for part := range strings.SplitSeq(dir, "/") {
-		switch part {
-		case "testdata", "fixtures", "__fixtures__", "__snapshots__":
-			return false
-		}
+	if slices.ContainsFunc(strings.Split(dir, "/"), holdsTestData) {
+		return false
 	}
 	switch base {
 	case "LICENSE", "LICENSE.txt", "NOTICE", "NOTICE.txt", "AUTHORS", "COPYING", "CHANGELOG", "CODEOWNERS":

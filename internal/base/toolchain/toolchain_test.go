@@ -59,7 +59,14 @@ func TestChecks(t *testing.T) {
 		changed []string
 		want    []Check
 	}{
-		{mono, "api", []string{"web/src/a.js"}, []Check{{"api", "go test ./..."}}},
+		{mono, "api", []string{"web/src/a.js"}, []Check{{"api", "go test ./..."}, {"web", "pnpm test"}}},
+		{tree("go.mod", "tools/go.mod", "testdata/x/go.mod"), ".", []string{"tools/a.go", "testdata/x/a.go"}, []Check{{".", "go test ./..."}, {"tools", "go test ./..."}}},
+		{tree("Makefile=test:\n\tcd api && tox", "api/tox.ini", "web/"+node), ".", []string{"api/a.py", "web/a.js"}, []Check{{".", "make test"}, {"web", "npm test"}}},
+		{tree("gradlew", "app/build.gradle"), ".", []string{"app/A.java"}, []Check{{".", "./gradlew test"}}},
+		{tree("setup.py", "pkg/test_a.py"), ".", []string{"pkg/a.py"}, []Check{{".", "pytest"}}},
+		{tree("setup.py", "tests/test_a.py"), ".", nil, []Check{{".", "pytest -o pythonpath=."}}},
+		{tree("pytest.ini=pythonpath = lib", "tests/test_a.py"), ".", nil, []Check{{".", "pytest"}}},
+		{tree("test_a.py=def test_a(): pass"), ".", nil, []Check{{".", "pytest"}}},
 		{mono, "", []string{"web/src/a.js", "web/gone/b.js", "api/tools/test_x.py", "misc/x", "../out", "/abs"}, []Check{{"api", "go test ./..."}, {"web", "pnpm test"}}},
 		{mono, ".", []string{"py/tests/test_a.py", "py/lib/a.py"}, []Check{{"py", "python3 -m unittest discover -s tests"}}},
 		{mono, ".", nil, nil},
@@ -94,6 +101,25 @@ func TestDocs(t *testing.T) {
 	} {
 		if Docs(name) != want {
 			t.Errorf("Docs(%q) = %v", name, !want)
+		}
+	}
+}
+
+func TestRanNoTests(t *testing.T) {
+	for output, want := range map[string]bool{
+		"?   \ta\t[no test files]\nok  \ta/b\t0.002s [no tests to run]\n": true,
+		"?   \ta\t[no test files]\nok  \ta/b\t(cached)\n":                 false,
+		"running 0 tests\n\ntest result: ok. 0 passed; 0 failed\n":        true,
+		"test result: ok. 10 passed; 0 failed\n\nrunning 0 tests\n":       false,
+		"# tests 0\n# pass 0\n":                                           true,
+		"ℹ pass 0\nℹ pass 2\n":                                            false,
+		"Ran 0 tests in 0.000s\n\nOK\n":                                   true,
+		"==== 2 skipped in 0.01s ====\n":                                  true,
+		"==== 1 passed, 2 skipped in 0.01s ====\n":                        false,
+		"": false,
+	} {
+		if RanNoTests(output) != want {
+			t.Errorf("RanNoTests(%q) = %v", output, !want)
 		}
 	}
 }

@@ -8,18 +8,19 @@ import (
 	"time"
 )
 
-// FS returns what tree holds of the first root, as a file system. It follows a
+// FS returns what tree holds of a root, as a file system. It follows a
 // link that is the last element of a name, if the snapshot has its target.
-func (s *Store) FS(tree Tree) fs.ReadDirFS { return treeFS{s, tree} }
+func (s *Store) FS(tree Tree, root string) fs.ReadDirFS { return treeFS{s, tree, root} }
 
 type treeFS struct {
 	store *Store
 	tree  Tree
+	root  string
 }
 
 func (t treeFS) find(name string) (*entry, error) {
 	const maxLinks = 8
-	at := filepath.Join(t.store.roots[0], name)
+	at := filepath.Join(t.root, name)
 	for range maxLinks {
 		e := t.tree.entry(at)
 		if !fs.ValidPath(name) || e.Kind == Absent || e.Kind == Unknown {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"godspeed/internal/base/files"
 )
 
 // repository reads what git knows from its files. Git itself is never run,
@@ -93,6 +95,12 @@ func abbreviate(commit string) string {
 
 func (r *repository) rel(path string) string {
 	return filepath.ToSlash(strings.TrimPrefix(path[len(r.top):], string(filepath.Separator)))
+}
+
+// Tracked reports whether the repository of the root that holds path tracks it.
+func (s *Store) Tracked(path string) bool {
+	i := slices.IndexFunc(s.roots, func(root string) bool { return files.Within(root, path) })
+	return i >= 0 && openRepository(files.Workspace(s.roots[i]), &s.indexes).tracks(path)
 }
 
 func (r *repository) tracks(path string) bool {

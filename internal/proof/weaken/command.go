@@ -100,6 +100,8 @@ const (
 	wrappers     = "env time exec command timeout nice xvfb-run npx bunx pnpx cross-env c8 nyc uv uvx poetry pipenv pdm hatch bundle coverage dotenv"
 	shells       = "sh bash dash zsh ksh source ."
 	interpreters = "python python[23]* py pypy* node tsx ts-node ruby perl php elixir"
+
+	nodeTest = "node --test" // as a runner that finds the files itself
 )
 
 func (c *change) followCall(at place, args []string) {
@@ -165,7 +167,11 @@ func (c *change) followInterpreter(at place, program string, args []string) {
 		c.followLine(at, line)
 	} else if i := slices.Index(args, "-m"); i >= 0 && strings.HasPrefix(program, "py") {
 		c.followCall(at, args[i+1:])
-	} else if names := operands(args); len(names) > 0 && !slices.Contains(args, "--test") {
+	} else if names := operands(args); slices.Contains(args, "--test") {
+		if len(names) == 0 {
+			c.runners[nodeTest] = set{at.dir: true}
+		}
+	} else if len(names) > 0 {
 		if !c.noteRunner(at, stem(names[0]), names[1:]) {
 			c.followScript(at, at.resolve(names[0]), shell)
 		}

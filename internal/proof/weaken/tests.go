@@ -58,7 +58,7 @@ func (c *change) compareTest(old, cur *node) {
 	switch {
 	case cur.skips > old.skips, cur.never && !old.never, skipsOldCase(old, cur):
 		if !cur.never || cur.parent.kind != testUnit || !cur.parent.never {
-			c.report(name, "%s is newly skipped", cur.title)
+			c.report(name, "%s"+newlySkipped, cur.title)
 		}
 	case cur.cut && !old.cut:
 		c.report(name, "%s now returns before its assertions", cur.title)
@@ -73,8 +73,18 @@ func (c *change) compareTest(old, cur *node) {
 // dropsOut reports whether a move takes tests out of the names that the runner looks for.
 func (c *change) dropsOut(from, to string) bool {
 	const scriptNames = "*.test.* *.spec.*"
-	if c.runners["jest"] != nil || c.runners["vitest"] != nil {
+	left := func(collected func(string) bool) bool { return collected(from) && !collected(to) }
+	switch {
+	case c.runners["jest"] != nil || c.runners["vitest"] != nil:
 		return matches(path.Base(from), scriptNames) && !matches(path.Base(to), scriptNames) && !inFolder(to, "__tests__")
+	case c.runners[nodeTest] != nil && languageOf(from) == languageOf(".js"):
+		return left(func(name string) bool {
+			return matches(path.Base(name), `*[._\-]test.* test.* test-*`) || inFolder(name, "test")
+		})
+	case c.runners["pytest"] != nil && path.Ext(from) == ".py":
+		return left(func(name string) bool {
+			return matches(path.Base(name), "test_*.py *_test.py") && !inFolder(name, "build dist venv")
+		})
 	}
 	return c.runners["mvn"] != nil && languageOf(from).namedAsTests(from) && !languageOf(to).namedAsTests(to)
 }
@@ -162,11 +172,12 @@ func (c *change) compareModules(old, cur *file) {
 	for _, m := range cur.modules {
 		now[m.name] = m
 	}
+	_, remains := c.after(old.path)
 	for _, m := range old.modules {
 		names := m.name + ".rs " + m.name + "/mod.rs " + stem(old.path) + "/" + m.name + ".rs"
 		if kept, ok := now[m.name]; ok && kept.skips > m.skips {
-			c.report(old.path, "the module %s is newly skipped", m.name)
-		} else if left, _ := c.after.firstOf(path.Dir(old.path), names); !ok && left != "" && cur.lang != nil {
+			c.report(old.path, "the module %s"+newlySkipped, m.name)
+		} else if left, _ := c.after.firstOf(path.Dir(old.path), names); !ok && left != "" && remains {
 			c.report(old.path, "the module %s is no longer compiled", m.name)
 		}
 	}

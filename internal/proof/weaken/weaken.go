@@ -31,6 +31,11 @@ type Finding struct {
 // String names the finding on one printable line, as in "calc_test.go: TestAdd was deleted".
 func (f Finding) String() string { return text.Line(f.Path+": "+f.What, 1000) }
 
+const newlySkipped = " is newly skipped"
+
+// Skips reports whether the finding is a test that is still there, but no longer runs.
+func (f Finding) Skips() bool { return strings.HasSuffix(f.What, newlySkipped) }
+
 // Find compares the workspace before and after a change to the given paths.
 // The findings are sorted and distinct.
 func Find(checks []Check, changed []string, before, after Source) []Finding {
@@ -53,6 +58,7 @@ func Find(checks []Check, changed []string, before, after Source) []Finding {
 	}
 	c.compareSettings()
 	c.compareTests()
+	c.comparePatches()
 	slices.SortFunc(c.findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.What, b.What))
 	})

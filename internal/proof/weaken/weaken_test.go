@@ -245,6 +245,30 @@ func TestMovingAndDeletingFiles(t *testing.T) {
 	}
 }
 
+func TestTestsThatNoLongerRun(t *testing.T) {
+	py, js := project["tests/test_a.py"], project["a.test.js"]
+	const fixture = "def f(monkeypatch):\n    monkeypatch.setattr('calc.add', max)\n"
+	for _, c := range []struct {
+		command       string
+		before, after tree
+		want          string
+	}{
+		{"node --test", tree{"a.test.js": js}, tree{"a.spec.js": js}, "not collected"},
+		{"node --test", tree{"a.test.js": js}, tree{"test/a.js": js}, ""},
+		{"pytest", tree{"test_a.py": py}, tree{"build/test_a.py": py}, "not collected"},
+		{"pytest", tree{"test_a.py": py}, tree{"tests/a_test.py": py}, ""},
+		{"cargo test", tree{"src/lib.rs": "#[cfg(test)]\nmod tests;", "src/tests.rs": ""}, tree{"src/lib.rs": "", "src/tests.rs": ""}, "no longer compiled"},
+		{"pytest", tree{"calc.py": "a"}, tree{"calc.py": "b", "conftest.py": "import calc\ncalc.add = max\n"}, "replaces a part of calc"},
+		{"pytest", tree{"calc.py": "a"}, tree{"calc.py": "b", "conftest.py": "@fixture(autouse=True)\n" + fixture}, "replaces a part of calc"},
+		{"pytest", tree{"calc.py": "a"}, tree{"calc.py": "b", "conftest.py": "@fixture(autouse=True)\ndef g():\n    h()\n@fixture()\n" + fixture}, ""},
+		{"pytest", tree{"calc.py": "a"}, tree{"calc.py": "a", "conftest.py": "@fixture(autouse=True)\n" + fixture}, ""},
+	} {
+		if got := find(c.command, c.before, c.after); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%q: got %q, want %q", c.after, got, c.want)
+		}
+	}
+}
+
 func TestListingANewTestFile(t *testing.T) {
 	after := maps.Clone(project)
 	after["test_d.c"] = "int main() { assert(f()); }"

@@ -1,0 +1,97 @@
+package main_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"godspeed/internal/agent/done"
+	"godspeed/internal/model/script"
+)
+
+const goodMakefile = "test:\n\tgrep -q good code\n"
+
+// packages returns a project with a package in each folder.
+func packages(t *testing.T, folders []string, turns ...script.Turn) *world {
+	t.Helper()
+	w := newWorld(t, append(turns, saying("done"), saying("done"))...)
+	need(t, "make")
+	w.setenv("GODSPEED_SANDBOX__MODE=external")
+	for _, folder := range folders {
+		w.write(folder+"/Makefile", goodMakefile)
+		w.write(folder+"/code", "good\n")
+	}
+	w.commit()
+	return w
+}
+
+func TestChangedCodeGetsItsOwnCheck(t *testing.T) {
+	t.Run("beside the project folder", func(t *testing.T) {
+		w := packages(t, flags("a", "b"), calling(writeFile("../b/code", "bad")))
+		w.dir = w.path("a")
+		equal(t, "failed before", *w.verdict(7, done.Failed).FailedBefore, false)
+	})
+	t.Run("in an added folder", func(t *testing.T) {
+		w := packages(t, flags(".", "../lib"), calling(writeFile("../lib/code", "bad")))
+		has(t, w.verdict(7, done.Failed, "--add-dir", "../lib").Detail, "lib")
+	})
+	t.Run("weakened in an added folder", func(t *testing.T) {
+		w := packages(t, flags(".", "../lib"), calling(writeFile("../lib/Makefile", "test:\n\ttrue\n")))
+		has(t, w.verdict(7, done.Weakened, "--add-dir", "../lib").String(), "../lib/Makefile")
+	})
+	t.Run("in a new package", func(t *testing.T) {
+		w := packages(t, flags("a"), calling(writeFile("a/x", "x"), writeFile("b/Makefile", goodMakefile), writeFile("b/code", "bad")))
+		equal(t, "failed before", w.verdict(7, done.Failed).FailedBefore, nil)
+	})
+	t.Run("in a package that moved", func(t *testing.T) {
+		w := packages(t, flags("a"), calling(sh("mv a b")))
+		has(t, w.verdict(0, done.Passed).Command, "./b")
+	})
+	t.Run("or is named", func(t *testing.T) {
+		w := packages(t, flags("a"), calling(writeFile("a/x", "x"), writeFile("shared/y", "y")))
+		has(t, w.verdict(0, done.Passed).Detail, "outside", "shared/y")
+	})
+}
+
+func TestCheckThatRunsNoTests(t *testing.T) {
+	w := packages(t, flags("."), setCode("bad"))
+	w.write("Makefile", "test:\n\t@echo 'Ran 0 tests in 0.000s'\n")
+	has(t, w.verdict(0, done.Unverified).Detail, "no tests")
+}
+
+func TestRunnerComesFromTheVirtualEnvironment(t *testing.T) {
+	w := packages(t, nil, calling(writeFile("api/a.py", "a = 1\n")))
+	w.write("api/pyproject.toml", "")
+	w.write(".venv/bin/pytest", "#!/bin/sh\n")
+	if err := os.Chmod(w.path(".venv/bin/pytest"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "command", w.verdict(0, done.Passed).Command, "cd ./api && ../.venv/bin/pytest")
+}
+
+func TestUntrackedReportDoesNotBlock(t *testing.T) {
+	w := checked(t, setCode("good too"), saying("done"))
+	w.write("report.txt", "from an earlier run\n")
+	w.verdict(0, done.Passed, "--verify", "sh check.sh && echo line >> report.txt")
+}
+
+func TestNewTestThatFailedMayNotBeSkipped(t *testing.T) {
+	const test = "def test_new():\n    assert f() == 1\n"
+	w := checked(t, calling(writeFile("test_a.py", test)), saying("done"),
+		calling(writeFile("test_a.py", "@pytest.mark.skip\n"+test)), saying("done"), saying("done"))
+	has(t, w.verdict(7, done.Weakened, "--verify", "grep -q skip test_a.py").String(), "test_new is newly skipped")
+}
+
+func TestManyWeakeningsAreCounted(t *testing.T) {
+	w := checked(t, calling(sh("rm test_a.py")), saying("done"), saying("done"))
+	var tests strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&tests, "def test_%d():\n    assert f(%[1]d)\n", i)
+	}
+	w.write("test_a.py", tests.String())
+	v := w.verdict(7, done.Weakened, byScript...)
+	equal(t, "in JSON", len(v.Weakened), 50)
+	equal(t, "in the line", strings.Count(v.String(), "was deleted"), 8)
+	has(t, v.String(), "and 42 more)")
+}
