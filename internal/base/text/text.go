@@ -16,7 +16,7 @@ import (
 // order mark, UTF-16, with LF line endings.
 func Decode(data []byte) string {
 	// These decoders replace what they cannot read and never fail.
-	out, _, _ := transform.Bytes(xunicode.BOMOverride(xunicode.UTF8.NewDecoder()), data)
+	out, _, _ := transform.Bytes(transform.Chain(xunicode.BOMOverride(transform.Nop), xunicode.UTF8.NewDecoder()), data)
 	return strings.ReplaceAll(string(out), "\r\n", "\n")
 }
 
