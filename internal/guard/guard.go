@@ -20,6 +20,7 @@ import (
 	"godspeed/internal/guard/sandbox"
 	"godspeed/internal/guard/snapshot"
 	"godspeed/internal/proof"
+	"godspeed/internal/model/provider"
 	"godspeed/internal/store/key"
 	"godspeed/internal/store/settings"
 )
@@ -93,7 +94,7 @@ func New(cfg Config) (*Guard, error) {
 	g.Sandbox = sandbox.New(sandbox.Config{
 		Mode: s.Sandbox.Mode, Workspace: g.workspace, Home: g.home, StateDir: state, Environ: s.Environ,
 		Hidden: g.hidden, SecretVar: secret.SecretVar, Guarded: append(policy.ConfigNames(), g.evidenceNames()...),
-		Allow: g.allowNeed, Notice: cfg.Notice,
+		Allow: g.allowNeed, Notice: cfg.Notice, ProviderKeys: append(provider.KeyVars(), s.ProviderKeyVars()...),
 	})
 	g.Snapshots = snapshot.Open(filepath.Join(state, "snapshots"), g.workspace)
 	g.Journal = g.Snapshots.Journal(cfg.SessionID)
@@ -125,7 +126,7 @@ func (g *Guard) Start(auditDir string) error {
 		return err
 	}
 	g.Secrets = secret.New(k.Redaction())
-	g.Secrets.LearnEnv(s.Environ)
+	g.Secrets.LearnEnv(append(s.ProviderSecrets(), s.Environ...))
 	for _, path := range s.EnvFiles {
 		if data, err := os.ReadFile(path); err == nil {
 			g.Secrets.LearnFile(path, data)
@@ -177,10 +178,7 @@ func (g *Guard) record(detail audit.Detail, outcome string) error {
 	if g.log == nil {
 		return nil
 	}
-	if err := g.log.Append(detail, outcome); err != nil {
-		return fmt.Errorf("cannot write the audit log: %w", err)
-	}
-	return nil
+	return g.log.Append(detail, outcome)
 }
 
 // AuditPath returns the session's audit log, or "" when auditing is off.

@@ -3,7 +3,9 @@ package slash
 import (
 	"context"
 	"errors"
+	"os"
 
+	"godspeed/internal/model/hardware"
 	"godspeed/internal/model/provider"
 )
 
@@ -27,9 +29,20 @@ func setModel(ctx context.Context, env *Env, name string) error {
 	return env.say("The model is %s.", env.Session.Model().Name)
 }
 
-func listModels(ctx context.Context, env *Env, _ string) error {
+func listModels(ctx context.Context, env *Env, search string) error {
+	if search != "" {
+		rows, err := provider.Search(env.Options.ProviderOptions(), search)
+		if err != nil {
+			return err
+		}
+		return env.table(rows...)
+	}
 	_, rows := discover(ctx, env)
 	return env.table(append(rows, "/model takes any PROVIDER/MODEL, or a preset: "+presets+".")...)
+}
+
+func scan(ctx context.Context, env *Env, _ string) error {
+	return env.table(hardware.Scan(ctx, os.Getenv("PATH")).Report()...)
 }
 
 // discover returns the model in use and the others at hand, with a row for each.

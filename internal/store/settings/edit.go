@@ -148,7 +148,7 @@ func change(path, content, dottedKey, value string, toList bool) (string, error)
 // target checks a change, and returns the names that lead to its key.
 func target(dottedKey, value string, toList bool) (names []string, e entry, err error) {
 	names = strings.Split(dottedKey, ".")
-	if last := len(names) - 1; last >= 2 && names[0] == "models" { // a model's name may hold dots
+	if last := len(names) - 1; last >= 2 && schema().isMap(names[0]) { // a model's name may hold dots
 		e.model = strings.Join(names[1:last], ".")
 		dottedKey = join(names[0], names[last])
 		names = []string{names[0], e.model, names[last]}

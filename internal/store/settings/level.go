@@ -26,7 +26,8 @@ type level struct {
 	path  string // empty for the environment
 	owner owner
 	// shared is set where other programs keep their variables too.
-	shared bool
+	shared    bool
+	checkRule func(string) error // may be nil
 
 	exists   bool
 	content  string

@@ -27,6 +27,8 @@ type Source struct {
 	Environ []string
 	// Trust trusts the project for this run only.
 	Trust bool
+	// CheckRule, if set, reports what is wrong with a permission rule.
+	CheckRule func(string) error
 }
 
 // Config is the settings in force, and where they came from.
@@ -99,7 +101,7 @@ func (l *loader) read(v *level, decode func(*level) error) *level {
 }
 
 func (l *loader) yaml(path string, by owner) *level {
-	return l.read(&level{path: path, owner: by}, (*level).decodeYAML)
+	return l.read(&level{path: path, owner: by, checkRule: l.CheckRule}, (*level).decodeYAML)
 }
 
 func (l *loader) envFiles(dir string, by owner) (levels []*level) {

@@ -14,15 +14,16 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// A key is a field of Settings, or of Model, as its tags describe it.
+// A key is a field of Settings, or of the entries of one of its maps, as its tags describe it.
 type key struct {
-	path    string // dotted
-	kind    reflect.Kind
-	tag     reflect.StructTag
-	index   []int
-	initial string
-	inModel bool // index starts at a Model
-	inert   bool
+	path     string // dotted
+	kind     reflect.Kind
+	tag      reflect.StructTag
+	index    []int
+	initial  string
+	inModel  bool  // index starts at an entry of a map
+	mapIndex []int // of that map in Settings
+	inert    bool
 }
 
 type keyTable struct {
@@ -50,16 +51,22 @@ func (t *keyTable) addFields(typ reflect.Type, parent *key) {
 		f := typ.Field(i)
 		k := &key{
 			path: join(parent.path, f.Tag.Get("key")), kind: f.Type.Kind(), tag: f.Tag,
-			index: append(slices.Clip(parent.index), i), initial: f.Tag.Get("default"), inModel: parent.inModel,
+			index: append(slices.Clip(parent.index), i), initial: f.Tag.Get("default"), inModel: parent.inModel, mapIndex: parent.mapIndex,
 		}
 		t.add(k)
 		switch k.kind {
 		case reflect.Struct:
 			t.addFields(f.Type, k)
 		case reflect.Map:
-			t.addFields(f.Type.Elem(), &key{path: k.path, inModel: true})
+			t.addFields(f.Type.Elem(), &key{path: k.path, inModel: true, mapIndex: k.index})
 		}
 	}
+}
+
+// isMap reports whether the section at path holds entries that the user names.
+func (t *keyTable) isMap(path string) bool {
+	k := t.byPath[path]
+	return k != nil && k.kind == reflect.Map
 }
 
 // nearest returns the known key most like path, and how many edits away it is.
@@ -168,7 +175,7 @@ func (k *key) rank(value any) float64 {
 			return 1
 		}
 	case int:
-		return float64(v)
+		return k.rank(float64(v))
 	case float64:
 		return cmp.Or(v, math.Inf(1)) // 0 is no limit
 	case string:
@@ -181,7 +188,7 @@ func (k *key) rank(value any) float64 {
 // An entry is one key as one file or variable sets it.
 type entry struct {
 	key   *key
-	model string // for a key under models
+	model string // for a key in an entry of a map: the name of that entry
 	value any
 }
 
@@ -190,7 +197,7 @@ func (e entry) id() string { return join(e.model, e.key.path) }
 
 func (e entry) get(s *Settings) any {
 	if e.key.inModel {
-		return reflect.ValueOf(s.Models[e.model]).FieldByIndex(e.key.index).Interface()
+		return e.copy(s).FieldByIndex(e.key.index).Interface()
 	}
 	return reflect.ValueOf(s).Elem().FieldByIndex(e.key.index).Interface()
 }
@@ -200,12 +207,22 @@ func (e entry) set(s *Settings) {
 		reflect.ValueOf(s).Elem().FieldByIndex(e.key.index).Set(reflect.ValueOf(e.value))
 		return
 	}
-	if s.Models == nil {
-		s.Models = map[string]Model{}
+	item, named := e.copy(s), reflect.ValueOf(s).Elem().FieldByIndex(e.key.mapIndex)
+	item.FieldByIndex(e.key.index).Set(reflect.ValueOf(e.value))
+	if named.IsNil() {
+		named.Set(reflect.MakeMap(named.Type()))
 	}
-	m := s.Models[e.model]
-	reflect.ValueOf(&m).Elem().FieldByIndex(e.key.index).Set(reflect.ValueOf(e.value))
-	s.Models[e.model] = m
+	named.SetMapIndex(reflect.ValueOf(e.model), item)
+}
+
+// copy returns a copy of the map's entry that holds the key, or a new one.
+func (e entry) copy(s *Settings) reflect.Value {
+	named := reflect.ValueOf(s).Elem().FieldByIndex(e.key.mapIndex)
+	item := reflect.New(named.Type().Elem()).Elem()
+	if old := named.MapIndex(reflect.ValueOf(e.model)); old.IsValid() {
+		item.Set(old)
+	}
+	return item
 }
 
 // add appends the items of a list that s does not have yet.

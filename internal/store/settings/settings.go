@@ -112,7 +112,7 @@ type Tools struct {
 // Audit configures the audit log.
 type Audit struct {
 	Enabled       bool `key:"enabled" default:"true" tighter:"higher" project:"never"`
-	RetentionDays int  `key:"retention_days" default:"30" min:"1" tighter:"higher" project:"never"`
+	RetentionDays int  `key:"retention_days" default:"30" tighter:"higher" project:"never"`
 }
 
 // Verify configures the check that runs when the model says that it is done.

@@ -66,6 +66,7 @@ func TestProjectTightensAtOnce(t *testing.T) {
 		{"", "max_iterations: 9", true},
 		{"", "max_iterations: 99", false},
 		{"audit: {enabled: no}", "audit: {enabled: yes, retention_days: 90}", true},
+		{"", "audit: {retention_days: 0}", true},
 		{"", "permissions: {deny: a, ask: b}", true},
 		{"", "models: {a: {input_price: 0}}", false},
 		{"", "snapshots: {max_mb: 1}", false},

@@ -181,7 +181,7 @@ func (d *decoder) section(at place, n ast.Node) error {
 }
 
 func (d *decoder) pair(at place, name string, pair *ast.MappingValueNode) error {
-	if at.path == "models" && at.model == "" && name != "" {
+	if schema().isMap(at.path) && at.model == "" && name != "" {
 		return d.section(place{at.path, name}, pair.Value)
 	}
 	path := join(at.path, strings.ToLower(name))
@@ -235,6 +235,9 @@ func (d *decoder) value(k *key, n ast.Node) (any, error) {
 }
 
 func (d *decoder) list(k *key, n ast.Node) ([]string, error) {
+	if mapping, ok := n.(*ast.MappingNode); ok && k.tag.Get("pairs") != "" {
+		return d.pairs(k, mapping)
+	}
 	items := []ast.Node{n}
 	sequence, isList := n.(*ast.SequenceNode)
 	if isList {
@@ -249,9 +252,28 @@ func (d *decoder) list(k *key, n ast.Node) ([]string, error) {
 		if runsTogether(item.GetToken(), isList) {
 			return nil, d.errorf(item, "each item of %s must start with \"- \", all at the same indent", k.path)
 		}
-		if s != "" {
-			list = append(list, s)
+		if s == "" {
+			continue
 		}
+		if d.checkRule != nil && strings.HasPrefix(k.path, "permissions.") {
+			if err := d.checkRule(s); err != nil {
+				return nil, d.errorf(item, "%v", err)
+			}
+		}
+		list = append(list, s)
+	}
+	return list, nil
+}
+
+// pairs reads a mapping as a list of "name: value".
+func (d *decoder) pairs(k *key, mapping *ast.MappingNode) (list []string, err error) {
+	for _, pair := range mapping.Values {
+		name, plainName := scalar(pair.Key)
+		value, plainValue := scalar(d.plain(pair.Value))
+		if !plainName || !plainValue {
+			return nil, d.errorf(pair, "%s must hold lines like \"Name: value\"", k.path)
+		}
+		list = append(list, name+": "+value)
 	}
 	return list, nil
 }
