@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -66,9 +67,9 @@ func (p *project) sessionFlags(cmd *cobra.Command, defaultMode policy.Mode) {
 func (p *project) load() (agent.Options, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return agent.Options{}, invalid(err)
+		return agent.Options{}, invalid(fmt.Errorf("%w; set it to your home folder", err))
 	}
-	source := settings.Source{Home: home, Environ: os.Environ(), Trust: p.trust}
+	source := settings.Source{Home: home, Environ: os.Environ(), Trust: p.trust, CheckRule: policy.CheckRule}
 	if p.dir != "" {
 		if source.Dir, err = folder(home, p.dir); err != nil {
 			return agent.Options{}, invalid(err)
@@ -119,10 +120,15 @@ func (p *project) loadSession() (agent.Options, error) {
 	if err != nil {
 		return opts, invalid(err)
 	}
-	if info.Dir != "" && info.Dir != opts.Settings.Dir {
-		if p.dir != "" && !agent.InWorkspace(opts.Settings, info) {
-			return opts, invalid(fmt.Errorf("session %s belongs to %s", info.ID, info.Dir))
+	switch _, err := os.Stat(info.Dir); {
+	case info.Dir == "" || info.Dir == opts.Settings.Dir:
+	case errors.Is(err, fs.ErrNotExist):
+		if p.dir == "" {
+			return opts, invalid(fmt.Errorf("session %s was in %s, which is gone; name the folder to go on in with -d", info.ID, info.Dir))
 		}
+	case p.dir != "" && !agent.InWorkspace(opts.Settings, info):
+		return opts, invalid(fmt.Errorf("session %s belongs to %s", info.ID, info.Dir))
+	default:
 		p.dir = info.Dir
 		if opts, err = p.load(); err != nil {
 			return opts, err

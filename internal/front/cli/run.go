@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/base/files"
 	"godspeed/internal/base/text"
 	"godspeed/internal/front/headless"
 	"godspeed/internal/guard/policy"
@@ -60,6 +62,8 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (err error) {
 	switch {
 	case f.maxIterations == 0 && cmd.Flags().Changed("max-iterations"):
 		return exitError{headless.ExitUsage, errors.New("--max-iterations must be at least 1")}
+	case f.resume == "" && cmd.Flags().Changed("resume"):
+		return exitError{headless.ExitUsage, errors.New("--resume needs a session id; `godspeed sessions` lists them")}
 	case !(f.timeout >= 0 && f.timeout < 1e9):
 		return exitError{headless.ExitUsage, errors.New("--timeout must be a number of seconds, or 0 for none")}
 	}
@@ -94,6 +98,9 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) (err error) {
 	job.Stdout, job.Stderr = os.Stdout, os.Stderr
 	job.Session.OfferPull, job.Session.PullProgress = offerPull(ctx), pullProgress()
 	code, err := headless.Run(ctx, job)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && files.Within(cfg.GlobalDir, failed.Path) {
+		err = fmt.Errorf("%w\nA session keeps its records in %s. Make that writable, or name another folder in GODSPEED_GLOBAL_DIR", err, cfg.GlobalDir)
+	}
 	if err != nil {
 		return invalid(err)
 	}

@@ -115,7 +115,10 @@ func Run(ctx context.Context, job Job) (int, error) {
 	if err = cmp.Or(outcome.Err, err); err != nil {
 		r.Error = err.Error()
 	}
-	out.result(r)
+	if out.result(r); out.lost != nil {
+		out.log(fmt.Sprintf("godspeed: %v. The conversation is in session %s", out.lost, r.SessionID))
+		return cmp.Or(r.ExitCode, ExitCode(agent.ToolError)), nil
+	}
 	return r.ExitCode, nil
 }
 
@@ -135,12 +138,14 @@ func (job Job) converse(ctx context.Context, session *agent.Session, out *printe
 	} else {
 		outcome = session.Prompt(ctx, agent.Input{Text: job.Task})
 	}
-	switch {
+	switch answer := strings.TrimSpace(outcome.Response); {
 	case outcome.Reason != agent.Stopped:
 	case outcome.Verdict.Refuses():
 		outcome.Reason = NotVerified
-	case strings.HasPrefix(outcome.Response, "Error:"):
+	case strings.HasPrefix(answer, "Error:"):
 		outcome.Reason, outcome.Err = agent.ToolError, errors.New("the model ended with an error")
+	case answer == "" && len(outcome.Calls) == 0:
+		outcome.Reason, outcome.Err = agent.LLMError, errors.New("the model did nothing and said nothing; try again, or choose another model with -m")
 	}
 	return outcome
 }

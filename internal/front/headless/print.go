@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -26,6 +27,7 @@ const (
 type printer struct {
 	Job
 	mu       sync.Mutex
+	lost     error     // why something did not reach standard output
 	checking string    // the id of the check that ran last
 	shown    time.Time // when its progress was last shown
 }
@@ -90,12 +92,12 @@ func (p *printer) result(r Result) {
 	case p.Format == JSON && r.ExitReason != agent.Interrupted:
 		p.encode(r, "  ")
 	case p.Format == Plain && r.Response != "":
-		fmt.Fprintln(p.Stdout, strings.TrimRight(text.Printable(r.Response), "\n"))
+		p.print(strings.TrimRight(text.Printable(r.Response), "\n"))
 	}
 	// The program has the last word. An answer that changed nothing stays alone on standard output, to be piped.
 	switch changed := r.Verification.Status != done.Unchanged; {
 	case p.Format == Plain && changed:
-		fmt.Fprintln(p.Stdout, r.Verification)
+		p.print(r.Verification.String())
 	case p.Format != JSONStream && (changed || r.Error == ""):
 		p.log(r.Verification.String())
 	}
@@ -107,13 +109,18 @@ func (p *printer) log(message string) {
 	fmt.Fprintln(p.Stderr, strings.TrimRight(text.Printable(message), " \n"))
 }
 
+func (p *printer) print(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, err := fmt.Fprintln(p.Stdout, line)
+	p.lost = cmp.Or(p.lost, err)
+}
+
 func (p *printer) encode(v any, indent string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	enc := json.NewEncoder(p.Stdout)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", indent)
-	if err := enc.Encode(v); err != nil {
-		fmt.Fprintln(p.Stderr, "godspeed:", err)
-	}
+	p.lost = cmp.Or(p.lost, enc.Encode(v))
 }
