@@ -37,6 +37,7 @@ type batch struct {
 }
 
 func (s *Session) newBatch(ctx context.Context) *batch {
+	s.seen.Sent()
 	b := &batch{Session: s, scope: s.scope()}
 	b.ctx, b.cancel = context.WithCancel(ctx)
 	return b
@@ -137,7 +138,7 @@ func (b *batch) finish(reply *model.Reply, take func(guard.Outcome)) {
 func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error {
 	var failure error
 	var found []instructions.File
-	calls, stuck := reply.Message.Calls, false
+	calls, stuck, warned := reply.Message.Calls, false, t.malformed > 0
 	b.finish(reply, func(out guard.Outcome) {
 		if err := errors.Join(out.Fatal, t.answer(calls[0], out.Result)); err != nil && failure == nil {
 			failure = err
@@ -154,7 +155,7 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 		return err
 	}
 	switch {
-	case t.malformed >= maxMalformed:
+	case warned && t.malformed >= maxMalformed: // the model gets one chance, however many calls a reply has
 		return stop(ToolError, fmt.Errorf("the model made %d malformed tool calls in a row", t.malformed))
 	case stuck:
 		return t.say(transcript.Program, fmt.Sprintf(noteStuck, t.opts.Settings.StuckLoopThreshold))

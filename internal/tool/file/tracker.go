@@ -23,6 +23,8 @@ type Tracker struct {
 	order  list.List // of *sighting, oldest first
 	copies list.List // of the sightings that have content, oldest first
 	copied int
+	// unheard holds the files in which a read found a change that the model has yet to be sent.
+	unheard map[string]bool
 }
 
 type sighting struct {
@@ -32,7 +34,9 @@ type sighting struct {
 }
 
 // NewTracker returns a Tracker that has seen nothing.
-func NewTracker() *Tracker { return &Tracker{files: map[string]*list.Element{}} }
+func NewTracker() *Tracker {
+	return &Tracker{files: map[string]*list.Element{}, unheard: map[string]bool{}}
+}
 
 // Restore adds what an earlier run saw, as given in its results' Seen.
 func (t *Tracker) Restore(seen map[string]string) {
@@ -49,6 +53,30 @@ func (t *Tracker) Reset() {
 	t.order.Init()
 	t.copies.Init()
 	t.copied = 0
+}
+
+// Sent says that the model is being sent the results of all reads so far.
+func (t *Tracker) Sent() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	clear(t.unheard)
+}
+
+// read is saw for content that the model will not know before its next reply.
+func (t *Tracker) read(path string, content []byte) map[string]string {
+	if _, changed := t.changed(path, content); changed {
+		t.mu.Lock()
+		t.unheard[path] = true
+		t.mu.Unlock()
+	}
+	return t.saw(path, content)
+}
+
+// news reports whether the file holds a change that was read, but not yet sent.
+func (t *Tracker) news(path string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.unheard[path]
 }
 
 // saw records a file's content, which must not change afterwards, and returns a Result's Seen.
