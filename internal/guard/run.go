@@ -151,7 +151,7 @@ func (t *Ticket) finish(ctx context.Context, out Outcome, err error) Outcome {
 	g, result := t.guard, &out.Result
 	g.Learn()
 	switch {
-	case err != nil && errors.Is(err, context.Cause(ctx)):
+	case err != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		*result = tool.Result{Text: "Interrupted before it finished.", Summary: "interrupted", IsError: true}
 	case err != nil:
 		*result = tool.Result{Text: "Error: " + err.Error(), Summary: err.Error(), IsError: true}
