@@ -13,12 +13,12 @@ import (
 func TestInvalidCallsSayWhatToDo(t *testing.T) {
 	w := newWorld(t)
 	results := w.play(nil,
-		call("file_read", "path", "README"),
+		call("file_read", "where", "README"),
 		script.Call{Name: "file_read", Args: `{"file_path":"README","limit":"many"}`},
 		call("teleport"),
 		script.Call{Name: "ReadFile", Args: `{"filePath":"README","limit":"5","offset":null,"why":"curious"}`},
 	)
-	has(t, results[0], "file_path", "required", "no parameter path", "Example:")
+	has(t, results[0], "file_path", "required", "no parameter where", "Example:")
 	has(t, results[1], "limit", "integer")
 	has(t, results[2], `no tool "teleport"`, "file_edit")
 	has(t, results[3], "A project.", "no parameter why")
@@ -141,6 +141,26 @@ func TestRepeatedErrorsPromptANewPlan(t *testing.T) {
 				last := request.Messages[len(request.Messages)-1]
 				equal(t, fmt.Sprint("nudge in request ", i), strings.Contains(last.Text, "different approach"), i == threshold)
 			}
+		})
+	}
+}
+
+func TestRepeatedCallsPromptANewPlan(t *testing.T) {
+	poll := call("background_check", "action", "status")
+	for name, c := range map[string]struct {
+		calls  []script.Call
+		nudged bool
+	}{
+		"same call":   {[]script.Call{readFile("README"), readFile("README"), readFile("README")}, true},
+		"other calls": {[]script.Call{call("shell", "command", "true 1"), call("shell", "command", "true 2"), call("shell", "command", "true 3")}, false},
+		"by turns":    {[]script.Call{readFile("a"), readFile("b"), readFile("a"), readFile("b"), readFile("a")}, true},
+		"with edits":  {[]script.Call{readFile("README"), writeFile("a", "1"), readFile("README"), writeFile("a", "2"), readFile("README")}, false},
+		"polling":     {[]script.Call{poll, poll, poll}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.play(nil, c.calls...)
+			equal(t, "nudged", strings.Contains(w.told(), "different approach"), c.nudged)
 		})
 	}
 }

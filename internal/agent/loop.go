@@ -19,11 +19,10 @@ type turn struct {
 	out  Outcome
 	gate *done.Gate // nil for a sub-agent, whose work is checked with its parent's
 
-	malformed int     // invalid calls in a row
-	last      attempt // the last call
-	repeats   int     // how often in a row it came
-	nudged    bool    // an empty reply has been pointed out
-	continues bool    // the last reply was cut, so that the next one adds to it
+	malformed int       // invalid calls in a row
+	recent    []attempt // the last few calls
+	nudged    bool      // an empty reply has been pointed out
+	continues bool      // the last reply was cut, so that the next one adds to it
 }
 
 // loop asks the model and runs its calls until it stops or a limit is reached.
