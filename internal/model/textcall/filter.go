@@ -175,7 +175,7 @@ func (f *filter) holds(s string) bool {
 			return opensWith(strings.TrimLeft(inner, space), firstKeys, undecided)
 		}
 	}
-	return opensWith(s, openers, undecided)
+	return opensWith(s, openers, undecided) || opensWith(s, wrappers, undecided)
 }
 
 func opensWith(s string, prefixes []string, undecided bool) bool {

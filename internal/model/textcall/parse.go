@@ -17,8 +17,10 @@ const functionOpen = "<function="
 var (
 	// openers start a call in Qwen's, Llama's, Mistral's and Granite's markup.
 	openers = []string{functionOpen, "<tool_call>", "<tool_calls>", "<function_call>", "<|tool_call|>", "<|python_tag|>", "[TOOL_CALLS]"}
+	// wrappers are tags that small models mistake for an opener. They count for no more than bare JSON.
+	wrappers = []string{"<tool_response>", "<tools>"}
 	// closers may follow a call, and mean nothing.
-	closers = []string{"</tool_call>", "</tool_calls>", "</function_call>", "</function>", "<|eom_id|>", "<|eot_id|>", ";", ","}
+	closers = []string{"</tool_call>", "</tool_calls>", "</function_call>", "</function>", "</tool_response>", "</tools>", "<|eom_id|>", "<|eot_id|>", ";", ","}
 	// firstKeys start the JSON of a call.
 	firstKeys = []string{`"name"`, `"tool`, `"function"`, `"type"`, `"id"`, `"arguments"`, `"parameters"`}
 )
@@ -48,7 +50,7 @@ func parse(s string, tools []model.ToolSpec) (calls []model.Call, rest string, t
 // skipOpeners drops the tags before a call. Those in a code fence are quoted,
 // and count for no more than bare JSON.
 func skipOpeners(s string, tagged, fenced bool) (string, bool) {
-	return skip(s, openers[1:]), tagged || !fenced && opensWith(s, openers, false)
+	return skip(skip(s, wrappers), openers[1:]), tagged || !fenced && opensWith(s, openers, false)
 }
 
 // skip drops white space and any of the tokens from the start of s.

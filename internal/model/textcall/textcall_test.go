@@ -74,8 +74,10 @@ const (
 
 var recovered = map[string]outcome{
 	call: {calls: ls},
-	"<tool_call>\n" + call + "\n</tool_call>": {calls: ls},
-	"<tool_call>" + call:                      {calls: ls},
+	"<tool_response>[" + call + "]</tool_response>": {calls: ls},
+	"<tools>\n" + call + "\n</tools>":               {calls: ls},
+	"<tool_call>\n" + call + "\n</tool_call>":       {calls: ls},
+	"<tool_call>" + call:                            {calls: ls},
 	"Checking. <tool_call>" + call + "</tool_call>\n<tool_call>" + call + "</tool_call>": {text: "Checking. ", calls: ls + ls},
 	"I'll read example.go.\n<tool_call>" + call + "</tool_call>":                         {text: "I'll read example.go.\n", calls: ls},
 	"<tool_call>" + call + "</tool_call>\nThat lists them.":                              {text: "That lists them.", calls: ls},
@@ -102,6 +104,9 @@ var recovered = map[string]outcome{
 var prose = []string{
 	"Plain text with <b>tags</b>, [links](x), {braces} and a < b.",
 	"<thin ice",
+	"<tool_response>\nok\n</tool_response>",
+	"It printed:\n<tool_response>" + call + "</tool_response>",
+	"<tool_response>" + call + "</tool_response>\nThat is the file.",
 	"Use <think> tags.",
 	`{"name": "launch", "arguments": {}}`,
 	`<tool_call>{"name": "launch", "arguments": {}}</tool_call>`,

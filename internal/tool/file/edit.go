@@ -22,12 +22,12 @@ func Edit(tracker *Tracker) tool.Tool {
 		Name:        "file_edit",
 		Aliases:     []string{"edit_file", "edit"},
 		Tier:        tool.Low,
-		Description: "Replace text in a file. Read the file first.",
-		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string"},` +
+		Description: "Change a file: replace old_string with new_string. Read the file first.",
+		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string","description":"Relative path"},` +
 			`"old_string":{"type":"string","description":"Text copied exactly from the file, without line numbers. Must occur once"},` +
 			`"new_string":{"type":"string","description":"Text to put in its place"},` +
 			`"replace_all":{"type":"boolean","description":"Replace every occurrence"}},"required":["file_path","old_string","new_string"]}`),
-		Examples: []string{`{"file_path":"src/app.py","old_string":"    return a - b","new_string":"    return a + b"}`},
+		Examples: []string{`{"file_path":"notes.txt","old_string":"text as it is","new_string":"text as it should be"}`},
 	}
 	c := &changer{tracker: tracker}
 	return tool.Func(spec, func(paths tool.Paths, args editArgs) (*tool.Action, error) {

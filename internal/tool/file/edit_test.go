@@ -70,6 +70,7 @@ func TestEditRefused(t *testing.T) {
 		{"near miss", "a\nb\nc\nd\nfunc add(a, b int) int {\n\treturn a - b\n}\n", "func add(a, b int) int {\n\treturn a * b", "x", "6\t\treturn a - b\n7\t}\nLine 6 is the first"},
 		{"nothing like it", "abc\n", "zzzz", "y", "file_read"},
 		{"made already", "return a + b\n", "return a - b", "return a + b", "made already"},
+		{"only spacing differs", "x = 1\n", "x  = 1", "x = 1", "only in spacing"},
 		{"no change", "a", "a", "a", "are the same"},
 		{"empty", "a", "", "b", "to add text"},
 		{"unreadable byte moved", "a\x99\n", "a\uFFFD", "\uFFFDb", "would be lost"},

@@ -58,6 +58,8 @@ func listFolder(view tool.View, f *os.File, path string) (tool.Result, error) {
 func missing(view tool.View, path, advice string) error {
 	if near := nearNames(view, path); len(near) > 0 {
 		advice = "Did you mean " + strings.Join(near, " or ") + "? If not: " + advice
+	} else if !files.Within(view.Dir(), path) {
+		advice = fmt.Sprintf("It is outside the project: for a file of the project, use a relative path, such as %q. %s", filepath.Base(path), advice)
 	}
 	return fmt.Errorf("%s does not exist. %s", view.Show(path), advice)
 }

@@ -13,9 +13,11 @@ func notFound(name, redacted, from, to string) error {
 	if plain, _, first := unnumber(from, to); first > 0 {
 		from = plain
 	}
-	if len(strings.TrimSpace(to)) >= 8 && !strings.Contains(from, to) {
+	if slices.Equal(strings.Fields(from), strings.Fields(to)) {
+		problem += ", and new_string differs from it only in spacing; new_string must hold the change that you want"
+	} else if len(strings.TrimSpace(to)) >= 8 && !strings.Contains(from, to) {
 		if hits := search(redacted, to, exact); len(hits) == 1 {
-			problem += fmt.Sprintf(", but new_string is, on line %d: the change may be made already", lineOf(redacted, hits[0].start))
+			problem += fmt.Sprintf(", but new_string is, on line %d: the change may be made already, or the two are swapped", lineOf(redacted, hits[0].start))
 		}
 	}
 	want := strings.Split(strings.TrimSpace(from), "\n")

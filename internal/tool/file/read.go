@@ -35,9 +35,9 @@ func Read(tracker *Tracker) tool.Tool {
 		Aliases:     []string{"read_file", "read"},
 		Tier:        tool.ReadOnly,
 		Description: "Read a file, or list a folder. Each line is shown after its number and a tab, which are not in the file.",
-		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string"},` +
-			`"offset":{"type":"integer","description":"First line, default 1"},` +
-			`"limit":{"type":"integer","description":"Number of lines, default 2000"}},"required":["file_path"]}`),
+		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string","description":"Relative path"},` +
+			`"offset":{"type":"integer","description":"Only for a long file: first line"},` +
+			`"limit":{"type":"integer","description":"Only for a long file: number of lines"}},"required":["file_path"]}`),
 		Examples: []string{`{"file_path":"src/app.py"}`, `{"file_path":"build.log","offset":500,"limit":100}`},
 	}
 	return tool.Func(spec, func(paths tool.Paths, args readArgs) (*tool.Action, error) {
@@ -61,7 +61,7 @@ func Read(tracker *Tracker) tool.Tool {
 
 func resolve(paths tool.Paths, path string) (string, error) {
 	if strings.TrimSpace(path) == "" {
-		return "", errors.New(`file_path is empty; give a path from the project folder, such as "src/app.py"`)
+		return "", errors.New("file_path is empty; give a path from the project folder, which glob_search can find")
 	}
 	return paths.Resolve(path)
 }
@@ -97,7 +97,7 @@ func read(ctx context.Context, view tool.View, tracker *Tracker, path string, w 
 		return result, err
 	}
 	if data != nil {
-		result.Seen = tracker.saw(path, data)
+		result.Seen = tracker.read(path, data)
 	}
 	return result, nil
 }

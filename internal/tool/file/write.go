@@ -20,12 +20,19 @@ func Write(tracker *Tracker) tool.Tool {
 		Aliases:     []string{"write_file", "write"},
 		Tier:        tool.Low,
 		Description: "Create a file, or replace all of its content. To change part of a file, use file_edit.",
-		Schema:      []byte(`{"type":"object","properties":{"file_path":{"type":"string"},"content":{"type":"string"}},"required":["file_path","content"]}`),
+		Schema:      []byte(`{"type":"object","properties":{"file_path":{"type":"string","description":"Relative path"},` +
+			`"content":{"type":"string"}},"required":["file_path","content"]}`),
 		Examples:    []string{`{"file_path":"src/hello.py","content":"print(\"hello\")\n"}`},
 	}
 	c := &changer{tracker: tracker}
 	return tool.Func(spec, func(paths tool.Paths, args writeArgs) (*tool.Action, error) {
-		return c.action(paths, args.Path, func(t *target) (string, tool.Result, error) { return t.write(args.Content) })
+		return c.action(paths, args.Path, func(t *target) (string, tool.Result, error) {
+			if t.exists && tracker.news(t.path) {
+				return "", tool.Result{}, fmt.Errorf("%s has changed, and you wrote this content before you saw how, so nothing was written. "+
+					"Look at what file_read returned, then repeat your change, keeping the other", t.name)
+			}
+			return t.write(args.Content)
+		})
 	})
 }
 

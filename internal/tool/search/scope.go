@@ -79,7 +79,7 @@ func (s scope) action(paths tool.Paths, pattern string, run func(context.Context
 func collect[T any](ctx context.Context, view tool.View, s scope, keep func(path string, d fs.DirEntry) (T, bool)) ([]T, error) {
 	root, err := view.Open(s.root)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; to find a file anywhere, call glob_search with its name alone", view.Show(s.root))
+		return nil, fmt.Errorf("%s does not exist; leave out path to search the whole project", view.Show(s.root))
 	} else if err != nil {
 		return nil, err
 	}
