@@ -95,3 +95,51 @@ func TestManyWeakeningsAreCounted(t *testing.T) {
 	equal(t, "in the line", strings.Count(v.String(), "was deleted"), 8)
 	has(t, v.String(), "and 42 more)")
 }
+
+func TestOtherCommitsAreNotTheModelsWeakening(t *testing.T) {
+	const one, two = "def test_one():\n    assert f(1)\n", "def test_two():\n    assert g('two')\n"
+	for name, c := range map[string]struct {
+		lines []string
+		lost  string
+	}{
+		"a switch":                {flags("git switch other"), ""},
+		"a merge":                 {flags("git merge other && git status"), ""},
+		"a deletion after it":     {flags("git switch other", "rm test_a.py"), "test_one"},
+		"one file from elsewhere": {flags("git checkout other test_a.py"), "test_two"},
+		"the model's own branch":  {flags("git switch -c own", "git checkout other -- test_a.py && git commit -qm x", "git switch main", "git merge own"), "test_two"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := checked(t)
+			w.write("test_a.py", one+two)
+			w.commit()
+			w.git("switch", "-qc", "other")
+			w.write("test_a.py", one)
+			w.commit()
+			w.git("switch", "-q", "main")
+			for _, line := range c.lines {
+				w.model.Append(calling(sh(line)))
+			}
+			w.model.Append(saying("done"), saying("done"))
+			if c.lost == "" {
+				w.verdict(0, done.Passed, byScript...)
+			} else {
+				equal(t, "findings", strings.Join(w.verdict(7, done.Weakened, byScript...).Weakened, "|"), "test_a.py: "+c.lost+" was deleted")
+			}
+		})
+	}
+}
+
+func TestStartingSnapshotIsNotBlamedForBeingACopy(t *testing.T) {
+	t.Run("an editable install", func(t *testing.T) {
+		w := packages(t, nil, calling(writeFile("src/calc.py", "assert False\n")))
+		need(t, "python3")
+		w.write("src/calc.py", "")
+		w.write(".venv/lib/python3/site-packages/calc.pth", w.path("src")+"\n")
+		v := w.verdict(7, done.Failed, "--verify", `python3 -c "import site; site.addsitedir('.venv/lib/python3/site-packages'); import calc"`)
+		equal(t, "failed before", *v.FailedBefore, false)
+	})
+	t.Run("a check that needs git", func(t *testing.T) {
+		w := packages(t, flags("."), setCode("bad"))
+		equal(t, "failed before", w.verdict(7, done.Failed, "--verify", "git rev-parse HEAD && make test").FailedBefore, nil)
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"godspeed/internal/base/files"
@@ -51,6 +52,33 @@ func installed(name string) bool {
 		return true
 	}
 	return false
+}
+
+// pythonPath returns the variable, if one is needed, that makes Python import the
+// project from a copy, although an editable install points to the workspace.
+func (g *Guard) pythonPath(copied string) []string {
+	top, getenv := g.workspace[0], g.cfg.Settings.Getenv
+	given := filepath.SplitList(getenv("PYTHONPATH"))
+	paths := slices.Clone(given)
+	for _, venv := range []string{getenv("VIRTUAL_ENV"), filepath.Join(top, "*env"), filepath.Join(top, "*", "*env"), filepath.Join(g.dir, "*env")} {
+		lists, _ := filepath.Glob(filepath.Join(venv, "lib", "python*", "site-packages", "*.pth"))
+		for _, list := range lists {
+			if info, err := os.Lstat(list); err == nil && info.Mode().IsRegular() && info.Size() < 1<<16 {
+				data, _ := os.ReadFile(list)
+				paths = append(paths, strings.Split(string(data), "\n")...)
+			}
+		}
+	}
+	var moved []string
+	for _, path := range paths {
+		if filepath.IsAbs(path) && files.Within(top, path) {
+			moved = append(moved, copied+path[len(top):])
+		}
+	}
+	if moved == nil {
+		return nil
+	}
+	return []string{"PYTHONPATH=" + strings.Join(append(moved, given...), string(filepath.ListSeparator))}
 }
 
 // In makes the command run in a Copy of the workspace, to which it may write.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"godspeed/internal/base/shell"
 	"godspeed/internal/guard/policy"
 	"godspeed/internal/proof"
 	"godspeed/internal/tool"
@@ -68,6 +69,24 @@ func (t *Ticket) guardEvidence(ctx context.Context, edits []tool.Edit) {
 	case slices.ContainsFunc(edits, redefinesCheck):
 		*d = policy.Decision{Verdict: policy.Ask, Review: true, Reason: "it changes verify:, fast: or gate: in " + proof.StateFile + ", which decide what counts as done"}
 	}
+}
+
+// bringsCommits reports whether a line of shell changes files only by going to
+// another commit, or by taking one in. What it brings is not the model's work.
+func (g *Guard) bringsCommits(line string) bool {
+	brings := false
+	for _, c := range shell.Analyze(line, shell.Env{Dir: g.dir, Home: g.home}) {
+		switch {
+		case c.ReadOnly:
+		case len(c.Git) == 0 || slices.Contains(c.Git, "--"):
+			return false
+		case slices.Contains([]string{"switch", "checkout", "pull", "merge", "rebase"}, c.Git[0]):
+			brings = true
+		case c.Git[0] != "fetch":
+			return false
+		}
+	}
+	return brings
 }
 
 func redefinesCheck(e tool.Edit) bool {

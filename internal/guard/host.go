@@ -84,6 +84,7 @@ func (h *host) start(spec proc.Spec) (proc.Process, error) {
 	if t.copy != "" {
 		spec.Dir = t.copy + strings.TrimPrefix(h.Dir(), g.workspace[0])
 		options.Write = append(options.Write, t.copy)
+		spec.Env = append(spec.Env, g.pythonPath(t.copy)...)
 	}
 	if !t.Decision.ReadOnly {
 		g.forgetAnswers()

@@ -118,6 +118,7 @@ func (t *Ticket) perform(ctx context.Context, h *host, edits []tool.Edit) (resul
 	if err != nil {
 		return result, changed, fmt.Errorf("not run, because the workspace could not be saved first: %w", err)
 	}
+	step.Brings = strings.Contains(effects.Command, "git") && g.bringsCommits(effects.Command)
 	result, err = t.retry(ctx, h)
 	changes, endErr := step.End(context.WithoutCancel(ctx))
 	if endErr != nil {

@@ -133,8 +133,10 @@ func (c *Checker) line(dir, command string) string {
 	case err != nil: // on another drive
 	case rel == ".":
 		return command
-	default:
+	case filepath.IsLocal(rel):
 		dir = "./" + rel
+	default:
+		dir = rel
 	}
 	dir, _ = syntax.Quote(filepath.ToSlash(dir), syntax.LangBash) // fails only on a NUL, which no path holds
 	if strings.ContainsAny(command, ";&|\n") {

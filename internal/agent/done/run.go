@@ -170,8 +170,9 @@ func (c *Checker) failsAtStart(ctx context.Context, w work, k check) (*bool, err
 	if err != nil {
 		return nil, err
 	}
-	// The copy lacks the workspace's other folders, which may be why it fails.
-	if c.starts[key] = nil; v.Status == Passed || v.Status == Failed && len(roots) == 1 {
+	// The copy lacks .git and the workspace's other folders, which may be why it fails.
+	lacking := len(roots) > 1 || strings.Contains(v.output, "not a git repository")
+	if c.starts[key] = nil; v.Status == Passed || v.Status == Failed && !lacking {
 		c.starts[key] = new(v.Status == Failed)
 	}
 	return c.starts[key], nil

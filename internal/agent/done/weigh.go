@@ -55,12 +55,12 @@ func (c *Checker) findings(w work, checks checks, now snapshot.Tree) (all []weak
 				defined = append(defined, weaken.Check(k.Check))
 			}
 		}
-		found := c.compare(root, defined, w.start, now)
+		found := c.compare(root, defined, w.start, now, w.brought)
 		for _, earlier := range c.runs {
 			if earlier.Status != Failed || earlier.start != w.start.ID() {
 				continue
 			}
-			for _, f := range c.compare(root, defined, earlier.tree, now) {
+			for _, f := range c.compare(root, defined, earlier.tree, now, w.brought) {
 				if f.Skips() && !slices.Contains(found, f) {
 					found = append(found, f)
 				}
@@ -74,16 +74,27 @@ func (c *Checker) findings(w work, checks checks, now snapshot.Tree) (all []weak
 }
 
 // compare looks at ignored files too: a runner finds its settings either way.
-func (c *Checker) compare(root string, checks []weaken.Check, before, after snapshot.Tree) []weaken.Finding {
+// A file that was brought counts as having been there before.
+func (c *Checker) compare(root string, checks []weaken.Check, before, after snapshot.Tree, brought map[string]snapshot.State) []weaken.Finding {
 	changes := slices.DeleteFunc(c.Guard.Snapshots.Diff(before, after), func(change snapshot.Change) bool {
 		return !holdsBytes(change.Before) && !holdsBytes(change.After)
 	})
-	return weaken.Find(checks, below(root, changes), c.source(before, root), c.source(after, root))
+	for path := range brought {
+		changes = append(changes, snapshot.Change{Path: path})
+	}
+	return weaken.Find(checks, below(root, changes), c.source(before, root, brought), c.source(after, root, nil))
 }
 
-func (c *Checker) source(tree snapshot.Tree, root string) weaken.Source {
+func (c *Checker) source(tree snapshot.Tree, root string, brought map[string]snapshot.State) weaken.Source {
 	files := c.Guard.Snapshots.FS(tree, root)
 	return func(name string) ([]byte, bool) {
+		switch state, ok := brought[filepath.Join(root, name)]; {
+		case ok && state.Kind == snapshot.Absent:
+			return nil, false
+		case ok && state.Kind == snapshot.File:
+			data, err := c.Guard.Snapshots.Content(state)
+			return data, err == nil
+		}
 		data, err := fs.ReadFile(files, name)
 		return data, err == nil
 	}

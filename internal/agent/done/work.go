@@ -19,6 +19,8 @@ type work struct {
 	start   snapshot.Tree // before the changes that have no verdict to stand on
 	now     snapshot.Tree
 	changed []snapshot.Change // the code that differs between start and now
+	// brought holds the files that came with other commits since start, as by git pull.
+	brought map[string]snapshot.State
 }
 
 // survey finds what has changed. If no turn wrote, it takes no snapshot unless forced.
@@ -37,6 +39,9 @@ func (c *Checker) survey(ctx context.Context, force bool) (w work, err error) {
 	}
 	if w.start = w.now; wrote {
 		w.start, w.changed = start, c.code(start, w.now)
+		if w.brought, err = c.Guard.Journal.Brought(labels(turns[open:])...); err != nil {
+			return w, err
+		}
 	}
 	if w.origin, wrote, err = c.Guard.Journal.Start(labels(turns)...); !wrote {
 		w.origin = w.now

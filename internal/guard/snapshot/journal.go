@@ -51,6 +51,8 @@ type record struct {
 	Tree    Hash           `json:"tree,omitzero"`
 	Head    string         `json:"head,omitzero"`
 	Changes []storedChange `json:"changes,omitzero"`
+	// Brings says that the changes are those of other commits, if HEAD has moved.
+	Brings bool `json:"brings,omitzero"`
 }
 
 type storedChange struct {
@@ -160,6 +162,9 @@ func (s *Store) hold(kind Kind, mode fs.FileMode, data []byte) State {
 
 // Step is a command that may write, between Begin and End.
 type Step struct {
+	// Brings says that the command does nothing but bring in other commits, as git pull does.
+	Brings bool
+
 	journal   *Journal
 	label, id string
 	before    Tree
@@ -171,7 +176,7 @@ func (j *Journal) Begin(ctx context.Context, label string) (*Step, error) {
 	if err != nil {
 		return nil, err
 	}
-	step := &Step{j, label, rand.Text(), tree}
+	step := &Step{journal: j, label: label, id: rand.Text(), before: tree}
 	if err := step.record(ctx, opBegin, tree, nil); err != nil {
 		return nil, err
 	}
@@ -221,7 +226,7 @@ func spareMoved(changes []Change, before, after Tree) {
 
 func (st *Step) record(ctx context.Context, op string, tree Tree, changes []Change) error {
 	return st.journal.store.locked(ctx, func() error {
-		err := st.journal.append(record{Op: op, Label: st.label, Step: st.id, Tree: tree.top.hash}, changes)
+		err := st.journal.append(record{Op: op, Label: st.label, Step: st.id, Tree: tree.top.hash, Brings: st.Brings}, changes)
 		if err == nil {
 			st.journal.started.Store(st.label, true)
 		}

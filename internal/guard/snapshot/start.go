@@ -29,3 +29,22 @@ func (j *Journal) Start(labels ...string) (Tree, bool, error) {
 	tree, err := j.store.Tree(records[i].Tree.String())
 	return tree, true, err
 }
+
+// Brought returns the state in which other commits left each path that they
+// changed during the steps under these labels, before any other step did.
+func (j *Journal) Brought(labels ...string) (map[string]State, error) {
+	records, err := readJournal(j.path)
+	brought, touched, heads := map[string]State{}, map[escaped]bool{}, map[string]string{}
+	for _, r := range records {
+		if !slices.Contains(labels, r.Label) {
+			continue
+		}
+		for _, c := range r.Changes {
+			if touched[c.Path] = touched[c.Path] || !r.Brings || r.Head == heads[r.Step]; !touched[c.Path] {
+				brought[string(c.Path)] = c.After
+			}
+		}
+		heads[r.Step] = r.Head
+	}
+	return brought, err
+}
