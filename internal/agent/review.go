@@ -62,10 +62,12 @@ func (s *Session) requirements() string {
 	}
 	if project := s.guard.Project(); project != nil {
 		fmt.Fprintf(&b, "The project's goal: %s\n", project.State.Goal)
-		if plan, err := files.OpenExact(filepath.Join(project.Root, proof.PlanFile)); err == nil && s.guard.MayRead(plan.Name()) {
+		if plan, err := files.OpenExact(filepath.Join(project.Root, proof.PlanFile)); err == nil {
 			defer plan.Close()
-			data, _ := io.ReadAll(io.LimitReader(plan, maxDiffBytes))
-			b.WriteString(text.Decode(data))
+			if s.guard.MayRead(plan.Name()) {
+				data, _ := io.ReadAll(io.LimitReader(plan, maxDiffBytes))
+				b.WriteString(text.Decode(data))
+			}
 		}
 	}
 	return s.guard.Secrets.Redact(b.String())
