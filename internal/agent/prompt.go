@@ -57,8 +57,14 @@ func (s *Session) instruct(files []instructions.File) error {
 func (s *Session) unheard(files []instructions.File) string {
 	var b strings.Builder
 	for _, f := range files {
-		section := s.guard.Secrets.Redact(fmt.Sprintf("# Project instructions from %s\n\n%s", s.guard.Show(f.Path), f.Text))
-		if !s.holds(section) {
+		heading := fmt.Sprintf("# Project instructions from %s\n\n", s.guard.Show(f.Path))
+		// Without the last line, a file that has lost its end would pass for one that was given.
+		section := s.guard.Secrets.Redact(heading+f.Text) + "\n(End of file)"
+		switch {
+		case s.holds(section):
+		case s.holds(heading):
+			fmt.Fprintf(&b, "\n%s\nThis replaces its earlier text.\n", section)
+		default:
 			fmt.Fprintf(&b, "\n%s\n", section)
 		}
 	}
