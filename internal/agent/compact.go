@@ -32,6 +32,8 @@ const (
 	askTerse      = "Write the notes in at most 150 words: what is done, what was decided, what fails, what is next."
 	askMedium     = "Write the notes in at most 500 words: what is done, each decision with its reason, what fails and why, what is next."
 	askStructured = "Write the notes in at most 1500 words, under these headings: Done, Decisions and why, Findings, Still failing, Next."
+
+	noteUnseen = "\nThe results of the last calls did not fit. If you need them again, ask for less at a time.\n"
 )
 
 // ErrNothingToCompact says that the conversation is as short as it can be.
@@ -119,8 +121,11 @@ func (s *Session) compact(ctx context.Context, window, keep int) error {
 		}
 	}
 	marker := fmt.Sprintf("%s%d messages → %d messages]", summaryStart, len(history), keep+1)
-	kept := carry(uncompacted(old))
-	summary, shortened := kept.render(window, s.facts(ctx), notes)
+	facts := s.facts(ctx)
+	if keep == 0 && old[len(old)-1].Role == model.Tool {
+		facts = noteUnseen + facts
+	}
+	summary, shortened := carry(uncompacted(old)).render(window, facts, notes)
 	summary = marker + "\n" + s.guard.Secrets.Redact(summary)
 	if !replied && len(summary)/bytesPerToken > tokens(old...)*9/10 {
 		return ErrNothingToCompact

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,7 +50,7 @@ func (s *Session) recall() string {
 		items[i].Text = s.guard.Secrets.Redact(items[i].Text) // before any cut; Godspeed 0.4 stored it as it was
 	}
 	return "\n# From the user, in earlier sessions\n\nFollow these, unless the user now says otherwise.\n" +
-		memory.Render(items, min(s.Model().Window/4, 8000))
+		memory.Render(items, min(cmp.Or(s.Model().Window, smallWindow)/4, 8000))
 }
 
 // remind appends what was remembered since the system prompt was fixed, if the conversation lacks it.

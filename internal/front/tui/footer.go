@@ -96,9 +96,12 @@ func (f footer) rows(theme *render.Theme, width int) []string {
 	if f.window > 0 {
 		add(theme.Dim, fmt.Sprintf("%d%% context", f.used*100/f.window))
 	}
-	if f.priced || f.cost > 0 {
+	switch {
+	case f.priced:
 		add(theme.Dim, fmt.Sprintf("$%.2f", f.cost))
-	} else if f.window > 0 {
+	case f.cost > 0:
+		add(theme.Dim, fmt.Sprintf("at least $%.2f", f.cost))
+	case f.window > 0:
 		add(theme.Dim, "cost unknown")
 	}
 	switch {
@@ -125,10 +128,10 @@ func (a *app) refreshFooter() {
 
 // survey reads what only an idle session tells, and what takes time. It runs on the work lane.
 func (a *app) survey(s *session) {
-	info, used := s.Model(), s.ContextUsed()
+	info, used, priced := s.Model(), s.ContextUsed(), s.CostKnown()
 	a.post(func() {
 		f := &a.footer
-		f.model, f.window, f.priced, f.used = info.Name, info.Window, info.Priced, used
+		f.model, f.window, f.priced, f.used = info.Name, info.Window, priced, used
 		a.lookup.do(func() {
 			name := branch(s.opts.Settings.Dir)
 			a.post(func() { f.branch = name })

@@ -73,18 +73,19 @@ func (c *Chain) Try(ctx context.Context, names []string, attempt func(m model.Mo
 		}
 		m, err := c.get(ctx, name)
 		if err == nil {
-			if tried[m.Info().Name] {
-				c.failed[name] = c.failed[m.Info().Name]
+			if name = m.Info().Name; tried[name] {
 				continue
 			}
 			if err = attempt(m, strings.Join(untold, " ")); errors.Is(err, ErrPass) {
 				continue
 			}
-			tried[m.Info().Name], c.failed[m.Info().Name], untold = true, err != nil, nil
+			untold = nil
 		}
-		tried[name], c.failed[name] = true, err != nil
-		if err == nil || ctx.Err() != nil || errors.Is(err, model.ErrBudget) || errors.Is(err, model.ErrUnpriced) {
+		if ctx.Err() != nil || errors.Is(err, model.ErrBudget) || errors.Is(err, model.ErrUnpriced) {
 			return err
+		}
+		if tried[name], c.failed[name] = true, err != nil; err == nil {
+			return nil
 		}
 		failures, untold = append(failures, fmt.Errorf("%s: %w", name, err)), append(untold, fmt.Sprintf("%s failed: %v.", name, err))
 	}
@@ -100,7 +101,7 @@ func (c *Chain) Try(ctx context.Context, names []string, attempt func(m model.Mo
 func (c *Chain) healthyFirst(names []string) []string {
 	var healthy, failed []string
 	for _, name := range names {
-		if c.failed[name] {
+		if m, ok := c.opened.Load(name); c.failed[name] || ok && c.failed[m.(model.Model).Info().Name] {
 			failed = append(failed, name)
 		} else {
 			healthy = append(healthy, name)

@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, model TEXT NOT NULL, s
 	project_dir TEXT NOT NULL DEFAULT '', summary TEXT NOT NULL DEFAULT '');
 CREATE TABLE IF NOT EXISTS session_events (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL REFERENCES sessions(id),
 	event_type TEXT NOT NULL, detail TEXT NOT NULL DEFAULT '', created_at REAL NOT NULL);
+CREATE INDEX IF NOT EXISTS idx_events_session ON session_events (session_id);
 CREATE TABLE IF NOT EXISTS project_corrections (id INTEGER PRIMARY KEY AUTOINCREMENT, project_dir TEXT NOT NULL,
 	corrected TEXT NOT NULL, context TEXT NOT NULL, created_at REAL NOT NULL, UNIQUE (project_dir, corrected));`
 
@@ -76,7 +77,7 @@ func (s Store) write(use func(*sql.Tx) error) error {
 
 func (s Store) transact(options string, use func(*sql.Tx) error) (err error) {
 	defer func() {
-		if err != nil && !errors.Is(err, errUnknown) {
+		if err != nil {
 			err = fmt.Errorf("%s: %w. If the file is damaged, move it away to start afresh", s.path, err)
 		}
 	}()

@@ -2,10 +2,8 @@ package memory
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -184,34 +182,27 @@ func (s Store) put(item Item, statement string, args ...any) (Item, error) {
 	return item, err
 }
 
-var errUnknown = errors.New("nothing is remembered under that id")
-
 // Forget removes the item with an id, and returns it. Its bytes are overwritten.
-func (s Store) Forget(id string) (item Item, err error) {
-	unknown := fmt.Errorf("%w: %q. The ids are in the first column of the list", errUnknown, text.Line(id, 40))
-	id, all := strings.ToLower(id), tables()
-	i := slices.IndexFunc(all, func(t table) bool { return strings.HasPrefix(id, t.letter) })
-	row, err := strconv.Atoi(id[min(1, len(id)):])
-	if i < 0 || err != nil {
-		return item, unknown
+func (s Store) Forget(id string) (Item, error) {
+	items, err := s.List(true)
+	if err != nil {
+		return Item{}, err
 	}
-	t := all[i]
-	err = s.write(func(tx *sql.Tx) error {
-		found, err := t.items(tx, "rowid = ?", row)
-		if err != nil {
-			return err
-		} else if len(found) == 0 {
-			return unknown
-		}
-		if item = found[0]; t.kind == SessionRecord {
+	i := slices.IndexFunc(items, func(item Item) bool { return strings.EqualFold(item.ID, id) })
+	if i < 0 {
+		return Item{}, fmt.Errorf("nothing is remembered under the id %q. The ids are in the first column of the list", text.Line(id, 40))
+	}
+	item, all := items[i], tables()
+	t, row := all[slices.IndexFunc(all, func(t table) bool { return t.letter == item.ID[:1] })], item.ID[1:]
+	return item, s.write(func(tx *sql.Tx) error {
+		if t.kind == SessionRecord {
 			if _, err := tx.Exec("DELETE FROM session_events WHERE session_id = (SELECT id FROM sessions WHERE rowid = ?)", row); err != nil {
 				return err
 			}
 		}
-		_, err = tx.Exec("DELETE FROM "+t.name+" WHERE rowid = ?", row)
+		_, err := tx.Exec("DELETE FROM "+t.name+" WHERE rowid = ?", row)
 		return err
 	})
-	return item, err
 }
 
 // Session is a session that has ended.

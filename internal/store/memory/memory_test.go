@@ -45,7 +45,7 @@ func old(t *testing.T) (string, *sql.DB) {
 func TestSharesADatabaseWithVersion04(t *testing.T) {
 	dir, db := old(t)
 	const layout = `SELECT group_concat(sql) || (SELECT group_concat(version) FROM schema_version) || (SELECT count(*) FROM corrections)
-		FROM sqlite_master WHERE tbl_name != 'project_corrections'`
+		FROM sqlite_master WHERE type = 'table' AND name != 'project_corrections'`
 	var before, after, style string
 	must(0, db.QueryRow(layout).Scan(&before))(t)
 

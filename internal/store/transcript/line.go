@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"godspeed/internal/model"
 )
 
@@ -122,8 +124,9 @@ func (c *content) MarshalJSON() ([]byte, error) {
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, &c.text)
+	if data[0] == '"' { // most of a file, and known to be valid by now: json.Unmarshal would scan it twice more
+		c.text = gjson.Parse(string(data)).Str
+		return nil
 	}
 	var blocks []block
 	if err := json.Unmarshal(data, &blocks); err != nil {

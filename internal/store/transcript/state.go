@@ -89,8 +89,8 @@ type rewind struct {
 	turns   []Turn
 }
 
-// Pending returns the calls of the last reply that have no result yet.
-func (s *State) Pending() []model.Call { return slices.Clone(s.pending) }
+// Pending returns the calls of the last reply that have no result yet, or nil.
+func (s *State) Pending() []model.Call { return append([]model.Call(nil), s.pending...) }
 
 // LastRewind returns the label of the rewind that can be undone, if there is one.
 func (s *State) LastRewind() (label string, ok bool) {

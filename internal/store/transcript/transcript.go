@@ -9,6 +9,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -60,17 +64,13 @@ func (t *Transcript) replay() error {
 		return err
 	}
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
-	n := 0
-	for raw := range bytes.Lines(data) {
-		if n++; len(bytes.TrimSpace(raw)) == 0 {
-			continue
-		}
-		var l line
-		if err = json.Unmarshal(raw, &l); err == nil {
-			err = t.apply(&l)
+	lines, errs := decode(slices.Collect(bytes.Lines(data)))
+	for i, err := range errs {
+		if err == nil {
+			err = t.apply(&lines[i])
 		}
 		if err != nil {
-			return fmt.Errorf("%s:%d: %w", t.path, n, err)
+			return fmt.Errorf("%s:%d: %w", t.path, i+1, err)
 		}
 	}
 	t.size = int64(len(data))
@@ -78,6 +78,24 @@ func (t *Transcript) replay() error {
 		return err
 	}
 	return t.file.Truncate(t.size)
+}
+
+// decode parses lines on every core. A blank one has no role, and so no effect.
+func decode(raw [][]byte) ([]line, []error) {
+	lines, errs := make([]line, len(raw)), make([]error, len(raw))
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 1+len(raw)/64) {
+		wg.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(raw)); i = next.Add(1) - 1 {
+				if len(bytes.TrimSpace(raw[i])) > 0 {
+					errs[i] = json.Unmarshal(raw[i], &lines[i])
+				}
+			}
+		})
+	}
+	wg.Wait()
+	return lines, errs
 }
 
 // SetPrefix fixes the system prompt and the tools.
