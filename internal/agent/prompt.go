@@ -19,7 +19,7 @@ var systemPrompt string
 
 // What the program tells the model in the course of a turn.
 const (
-	noteStuck     = "The same result came back %d times. Do not repeat that call. Work out what the task still needs, then take a different approach."
+	noteStuck     = "The same result came back %d times. Do not repeat that call. Work out what the task still needs, then take a different approach in your next call, or tell the user what stops you."
 	noteTruncated = "Your reply hit the output limit. Go on from where it stopped."
 	noteEmpty     = "Your reply was empty. Call a tool to go on, or say what you did."
 	notePlanOn    = "Plan mode is on: read and search only. Reply with a plan, and change nothing."

@@ -13,6 +13,9 @@ import (
 	"godspeed/internal/tool/syntax"
 )
 
+// nextStep ends the report of a change. Without it a small model goes on editing what it has fixed.
+const nextStep = "If that was the last change to code, run the tests with shell."
+
 // target is a file that is about to change.
 type target struct {
 	view       tool.View

@@ -85,7 +85,7 @@ func (t *target) edit(args editArgs) (string, tool.Result, error) {
 	if shown := excerpt(known.hide(t.view, changed), line-around, last+around); shown == "" {
 		report += "It is now empty."
 	} else {
-		report += fmt.Sprintf("Around line %d it now reads:\n%s", line, shown)
+		report += fmt.Sprintf("Around line %d it now reads:\n%s\n%s", line, shown, nextStep)
 	}
 	return changed, tool.Result{Text: report, Summary: summary + m.how()}, nil
 }

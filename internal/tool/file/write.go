@@ -57,5 +57,5 @@ func (t *target) write(content string) (string, tool.Result, error) {
 		return content, tool.Result{Text: t.name + " already has exactly this content; nothing changed.", Summary: "unchanged"}, nil
 	}
 	was := text.Count(countLines(t.text), "line")
-	return content, tool.Result{Text: fmt.Sprintf("Replaced all of %s (%s, was %s).", t.name, lines, was), Summary: lines}, nil
+	return content, tool.Result{Text: fmt.Sprintf("Replaced all of %s (%s, was %s).\n%s", t.name, lines, was, nextStep), Summary: lines}, nil
 }

@@ -1,0 +1,2 @@
+def largest(numbers: list[int]) -> int:
+    return min(numbers)
