@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -73,6 +74,17 @@ func TestTUISteering(t *testing.T) {
 	s.once("› as in @notes.txt into French")
 	has(t, w.told(), "into French", "a note")
 	lacks(t, s.all(), "a note")
+}
+
+func TestTUILateSteeringStartsTheNextTurn(t *testing.T) {
+	hold := make(chan struct{})
+	release := sync.OnceFunc(func() { close(hold) })
+	defer release()
+	w := newWorld(t, script.Turn{Status: 401, Text: "bad key", Before: func(script.Request) { <-hold }}, saying("Both seen."))
+	s := w.interactive().say("go").shows("Working").say("one more").say("and another").shows("↳ one more", "↳ and another")
+	release()
+	s.shows("bad key", "Both seen.").idle().once("one more", "and another")
+	has(t, w.told(), "go\none more\nand another")
 }
 
 func TestTUIResume(t *testing.T) {
@@ -179,25 +191,29 @@ func TestTUINarrowFooterLeavesNothingOut(t *testing.T) {
 }
 
 func TestTUIColours(t *testing.T) {
-	colour := regexp.MustCompile(`\x1b\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])[;:m]`)
-	codes := func(env ...string) string {
-		w := serialWorld(t, saying("# Title\n\n```go\nfunc main() { return }\n```\nThe end."))
-		w.setenv(env...)
-		raw := w.interactive().say("go").shows("The end.").raw()
-		line := regexp.MustCompile(`.*main.*return.*`).FindAllString(raw, -1)
-		if len(env) > 0 && env[0] == "NO_COLOR=yes" {
-			equal(t, "a colour", colour.FindString(raw), "")
-		}
-		last := line[len(line)-1]
-		return last[strings.Index(last, "func"):strings.Index(last, "return")]
-	}
 	t.Parallel()
-	codes("NO_COLOR=yes")
-	dark := codes("GODSPEED_THEME=dark")
-	equal(t, "auto on a dark terminal", codes(), dark)
-	if codes("GODSPEED_THEME=light") == dark {
+	colour := regexp.MustCompile(`\x1b\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])[0-9;:]*m`)
+	// keyword returns all the output, and the colour in which it last wrote a keyword.
+	keyword := func(variable, keys string) (raw, code string) {
+		w := serialWorld(t, saying("```go\nreturn\n```\nThe end."))
+		w.setenv(variable)
+		s := w.interactive().say("!true").shows("exit 0").idle() // by now the emulator has said that it is black
+		raw = s.send(keys).say("go").shows("The end.").idle().raw()
+		codes := append([]string{""}, colour.FindAllString(raw[:strings.LastIndex(raw, "return")], -1)...)
+		return raw, codes[len(codes)-1]
+	}
+	raw, _ := keyword("NO_COLOR=yes", "")
+	equal(t, "a colour", colour.FindString(raw), "")
+
+	_, dark := keyword("GODSPEED_THEME=dark", "")
+	_, light := keyword("GODSPEED_THEME=light", "")
+	if dark == light {
 		t.Errorf("both themes give %q", dark)
 	}
+	_, auto := keyword("GODSPEED_THEME=auto", "")
+	equal(t, "auto on black", auto, dark)
+	_, auto = keyword("GODSPEED_THEME=auto", "\x1b]11;rgb:ffff/ffff/ffff\a")
+	equal(t, "auto on white", auto, light)
 }
 
 func TestTUISignalsRestoreTheTerminal(t *testing.T) {

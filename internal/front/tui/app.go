@@ -161,7 +161,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	a.fitDialog()
 	waiting := a.feed.Waiting() > 0
-	a.out.hold(waiting)
+	a.out.hold(waiting && a.printed > 0) // the first frame has nothing to flicker over, and does not wait
 	switch {
 	case waiting && !a.printing:
 		a.printing = true

@@ -20,10 +20,12 @@ type option struct {
 // options returns the ways to answer a question.
 func options(q guard.Question) []option {
 	d := q.Decision
-	all := []option{
-		{choice{key: "y", label: "yes"}, guard.Answer{Yes: true}},
-		{choice{key: "n", label: "no, and say why", followUp: "No. Tell the model why, or just press enter."}, guard.Answer{}},
+	no := choice{key: "n", label: "no, and say why", followUp: "No. Tell the model why, or just press enter."}
+	switch q.Tool {
+	case guard.AboutCheck, guard.AboutWeakening, "network", "sign": // no call is refused, so no reason would reach the model
+		no = choice{key: "n", label: "no"}
 	}
+	all := []option{{choice{key: "y", label: "yes"}, guard.Answer{Yes: true}}, {choice: no}}
 	add := func(key, label string, answer guard.Answer) {
 		answer.Yes = true
 		all = append(all, option{choice{key: key, label: label}, answer})

@@ -1,20 +1,10 @@
 package tui
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"mvdan.cc/sh/v3/shell"
 
-	"godspeed/internal/base/text"
 	"godspeed/internal/front/mention"
 	"godspeed/internal/guard/policy"
 )
@@ -171,44 +161,4 @@ func (a *app) searchHistory() {
 		}
 	}
 	a.show(d)
-}
-
-// editElsewhere opens the draft in the user's own editor.
-func (a *app) editElsewhere() {
-	fallback := "vi"
-	if runtime.GOOS == "windows" {
-		fallback = "notepad"
-	}
-	failed := func(err error) { a.feed.Error(fmt.Errorf("$EDITOR: %w", err)) }
-	argv, err := shell.Fields(cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), fallback), os.Getenv)
-	if err != nil || len(argv) == 0 {
-		failed(cmp.Or(err, errors.New("it names no program")))
-		return
-	}
-	dir, err := os.MkdirTemp("", "godspeed-")
-	if err != nil {
-		failed(err)
-		return
-	}
-	path := filepath.Join(dir, "prompt.md")
-	done := func(err error) {
-		defer os.RemoveAll(dir)
-		var data []byte
-		if err == nil {
-			data, err = os.ReadFile(path)
-		}
-		if err != nil {
-			failed(err)
-			return
-		}
-		a.editor.Set(strings.TrimRight(text.Printable(text.Decode(data)), "\n"))
-		a.typed()
-	}
-	if err := os.WriteFile(path, []byte(a.editor.Draft().Full()), 0o600); err != nil {
-		done(err)
-		return
-	}
-	cmd := exec.Command(argv[0], append(argv[1:], path)...)
-	cmd.Stdout = a.out.File // the terminal itself, not a pipe to it
-	a.command(tea.ExecProcess(cmd, func(err error) tea.Msg { return posted{func() { done(err) }} }))
 }

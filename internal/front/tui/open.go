@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"godspeed/internal/agent"
 	"godspeed/internal/front/mention"
@@ -12,6 +13,9 @@ import (
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/guard/sandbox"
 )
+
+// sandboxDelay keeps the start of the sandbox from slowing the first keys.
+const sandboxDelay = 100 * time.Millisecond
 
 // open is the first job. Keys are taken while it runs.
 func (a *app) open(ctx context.Context) { a.fatal = a.begin(ctx, a.Options) }
@@ -75,11 +79,17 @@ func (a *app) adopt(s *session) {
 	if len(cfg.Warnings) > 0 {
 		a.feed.Warn(strings.Join(cfg.Warnings, "\n"))
 	}
+	a.after(sandboxDelay, a.probeSandbox)
+}
+
+// probeSandbox starts the sandbox, which is the only way to know its level.
+func (a *app) probeSandbox() {
+	s := a.session
 	a.aside.do(func() {
 		status := s.Guard().Sandbox.Status()
 		a.post(func() {
 			a.footer.sandbox = status.Level
-			if lower := status.Level == sandbox.Reduced || status.Level == sandbox.Off; lower && cfg.Sandbox.Mode == "on" {
+			if lower := status.Level == sandbox.Reduced || status.Level == sandbox.Off; lower && s.opts.Settings.Sandbox.Mode == "on" {
 				a.hint = fmt.Sprintf("The sandbox is %s here; `godspeed doctor` says why.", status.Level)
 			}
 		})

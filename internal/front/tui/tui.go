@@ -49,6 +49,7 @@ func (a *app) run(ctx context.Context, keys io.Reader) (resume string, err error
 	defer context.AfterFunc(ctx, func() { a.post(a.quit) })()
 
 	_, err = program.Run()
+	a.out.hold(false)
 	a.out.flush()
 	close(a.closed)
 	a.end()
