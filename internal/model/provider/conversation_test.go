@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path"
 	"reflect"
 	"strings"
 	"sync"
@@ -44,11 +45,18 @@ func TestConversation(t *testing.T) {
 			{Role: model.Tool, Text: "Fruit of the day: plum", CallID: a.ID}, {Role: model.Tool, Text: "Fruit of the day: plum", CallID: b.ID},
 			{Role: model.User, Text: "And hurry."},
 		}
+		if name == "gemini/fake" {
+			want[2].Thinking = "" // it gets a signature back, not its words
+		}
 		last := s.Requests()[1]
-		if !reflect.DeepEqual(last.Messages, want) || last.System != "Be brief." || last.Tools[0] != "file_read" || last.Model != "fake" {
+		if !reflect.DeepEqual(last.Messages, want) || last.System != "Be brief." || last.Tools[0] != "file_read" || last.Model != path.Base(name) {
 			t.Errorf("the server got %s", last.Body)
 		}
-		wantIn(t, last.Header, key)
+		if strings.HasPrefix(name, "vertex_ai/") {
+			wantIn(t, last.Header, script.Token)
+		} else {
+			wantIn(t, last.Header, key)
+		}
 	})
 }
 
@@ -64,6 +72,7 @@ func TestRequestsExtendEachOtherOnOneConnection(t *testing.T) {
 		clients := map[string]bool{}
 		for i, r := range s.Requests() {
 			body := bytes.ReplaceAll(r.Body, []byte(`,"cache_control":{"type":"ephemeral"}`), nil)
+			body = bytes.ReplaceAll(body, []byte(`,{"cachePoint":{"type":"default"}}`), nil)
 			if !bytes.HasPrefix(body, before) {
 				t.Fatalf("request %d does not start with\n%s\n%s", i, before, body)
 			}
@@ -96,7 +105,7 @@ func TestCutOffArgumentsAreNeverPatchedUp(t *testing.T) {
 		s := serve(t, script.Turn{Calls: []script.Call{read, cut}, Truncated: true}, script.Turn{Text: "Smaller, then."})
 		m, req := open(t, name, at(s.URL)), request(user("Go."))
 		reply, got := turn(t, m, req)
-		if !reply.Truncated || len(got.calls) != 1 || reply.Message.Calls[1].Args != cut.Args {
+		if !reply.Truncated || len(got.calls) != 1 || name != "gemini/fake" && reply.Message.Calls[1].Args != cut.Args {
 			t.Errorf("got %+v, deltas %+v", reply.Message, got)
 		}
 		turn(t, m, req) // the server refuses malformed arguments in a history
@@ -133,7 +142,7 @@ func TestThinkingGoesOnlyToItsOrigin(t *testing.T) {
 		for _, m := range r.Messages {
 			thinking += m.Thinking
 		}
-		if thinking != formats[i] {
+		if thinking != formats[i] && (thinking != "" || formats[i] != "gemini/fake") {
 			t.Errorf("%s got the thinking of %q", formats[i], thinking)
 		}
 	}
@@ -141,6 +150,9 @@ func TestThinkingGoesOnlyToItsOrigin(t *testing.T) {
 
 func TestCallWrittenAsText(t *testing.T) {
 	eachFormat(t, func(t *testing.T, name string) {
+		if strings.Contains(name, "claude") {
+			return // it never writes one, but may quote one
+		}
 		s := serve(t, script.Turn{Text: `<think>Hm.</think>{"name":"Read","arguments":{"file_path":"a"}}`}, script.Turn{Text: "Done."})
 		m, req := open(t, name, at(s.URL)), request(user("Go."))
 		_, got := turn(t, m, req)
@@ -202,9 +214,10 @@ func TestLiveModel(t *testing.T) {
 func BenchmarkTurn(b *testing.B) {
 	url := handle(b, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
-		fmt.Fprint(w, "data: {\"type\":\"message_stop\",\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n")
+		fmt.Fprint(w, `data: {"type":"message_stop","choices":[{"finish_reason":"stop"}],"candidates":[{"finishReason":"STOP"}]}`+"\n\n"+
+			`data: {"type":"response.completed"}`+"\n\n")
 	})
-	for _, name := range formats[:2] {
+	for _, name := range []string{"openai/fake", "anthropic/fake", "openai/responses/fake", "gemini/fake"} {
 		for _, messages := range []int{2, 2000} {
 			b.Run(fmt.Sprint(name, "/", messages), func(b *testing.B) {
 				m, req := open(b, name, at(url)), request()

@@ -51,13 +51,17 @@ func TestRetriesEnd(t *testing.T) {
 
 func TestLogicErrorsAreNotRetried(t *testing.T) {
 	eachFormat(t, func(t *testing.T, name string) {
+		key := key
+		if strings.HasPrefix(name, "vertex_ai/") {
+			key = script.Token
+		}
 		for _, c := range []struct {
 			status          int
 			message, advice string
 			overflow        bool
 		}{
 			{400, "bad \x1b[2Jrequest\nhere", "bad request", false},
-			{401, "Incorrect key: " + key, "_API_KEY", false},
+			{401, "Incorrect key: " + key, "check the key in", false},
 			{404, "no such model", "check the model's name", false},
 			{429, "You exceeded your current quota, please check your plan", "add credit", false},
 			{400, "prompt is too long: 210000 tokens > 200000 maximum", "context window", true},

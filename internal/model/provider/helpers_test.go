@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,8 +18,9 @@ import (
 const key = "sk-" + "not-a-real-key"
 
 var (
-	formats = []string{"openai/fake", "anthropic/fake", "ollama/fake"}
-	tools   = []model.ToolSpec{{Name: "file_read", Description: "Read a file",
+	formats = []string{"openai/fake", "anthropic/fake", "ollama/fake", "openai/responses/fake", "gemini/fake", "bedrock/claude-fake",
+		"azure/responses/fake", "vertex_ai/claude-fake"}
+	tools = []model.ToolSpec{{Name: "file_read", Description: "Read a file",
 		Schema: json.RawMessage(`{"type":"object","properties":{"file_path":{"type":"string"}},"required":["file_path"]}`)}}
 )
 
@@ -33,7 +35,27 @@ func env(pairs ...string) func(string) string {
 // at points every format at one server.
 func at(url string) provider.Options {
 	return provider.Options{Getenv: env("OPENAI_BASE_URL", url+"/v1", "ANTHROPIC_BASE_URL", url, "OLLAMA_HOST", url, "LLAMACPP_BASE_URL", url,
-		"DEEPSEEK_API_BASE", url, "OPENAI_API_KEY", key, "ANTHROPIC_API_KEY", key, "OLLAMA_API_KEY", key)}
+		"DEEPSEEK_API_BASE", url, "OPENAI_API_KEY", key, "ANTHROPIC_API_KEY", key, "OLLAMA_API_KEY", key,
+		"GEMINI_BASE_URL", url, "GEMINI_API_KEY", key, "MISTRAL_BASE_URL", url, "AZURE_API_BASE", url, "AZURE_API_KEY", key,
+		"AWS_BEDROCK_RUNTIME_ENDPOINT", url, "AWS_REGION_NAME", "us-east-1", "AWS_BEARER_TOKEN_BEDROCK", key,
+		"VERTEXAI_API_BASE", url, "VERTEXAI_PROJECT", "p", "VERTEXAI_CREDENTIALS", googleUser(url))}
+}
+
+// googleUser returns credentials whose tokens come from the server at url.
+func googleUser(url string) string {
+	return `{"type":"authorized_user","client_id":"a","client_secret":"b","refresh_token":"c","token_uri":"` + url + `/token"}`
+}
+
+// with returns o with some variables replaced.
+func with(o provider.Options, pairs ...string) provider.Options {
+	base := o.Getenv
+	o.Getenv = func(name string) string {
+		if i := slices.Index(pairs, name); i >= 0 && i%2 == 0 {
+			return pairs[i+1]
+		}
+		return base(name)
+	}
+	return o
 }
 
 func serve(t testing.TB, turns ...script.Turn) *script.Server {
@@ -98,11 +120,15 @@ type seen struct {
 	text, thinking string
 	calls          []model.Call
 	retries        []string
+	notices        []string
 }
 
 func (s *seen) add(d model.Delta) {
 	if d.Retry != "" {
 		*s = seen{retries: append(s.retries, d.Retry)}
+	}
+	if d.Notice != "" {
+		s.notices = append(s.notices, d.Notice)
 	}
 	s.text += d.Text
 	s.thinking += d.Thinking

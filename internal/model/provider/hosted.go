@@ -181,7 +181,7 @@ func (t *target) endpoint(address, urlVar, keyVar string) (*wire.Endpoint, error
 	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, fmt.Errorf("%s is not a web address: write it like http://localhost:8080/v1", urlVar)
 	}
-	if strings.ContainsFunc(keyVar, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	if t.mistaken(keyVar) {
 		// It may be the key itself, and so is not repeated.
 		return nil, fmt.Errorf("providers.%s.api_key_env must be the name of a variable, like MY_API_KEY; the key goes in that variable", t.provider)
 	}

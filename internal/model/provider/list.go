@@ -56,6 +56,11 @@ func (o Options) findProvider(name string) (catalog.Provider, error) {
 		name, name, strings.Join(names, ", "))
 }
 
+// mistaken reports whether what was given as a variable's name is something else, such as a key.
+func (o Options) mistaken(keyVar string) bool {
+	return o.env(keyVar) == "" && strings.Trim(keyVar, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != ""
+}
+
 // Hosted is a provider that is not on this machine, with the state of its key.
 type Hosted struct {
 	Name   string
@@ -68,6 +73,9 @@ func ListHosted(o Options) []Hosted {
 	var list []Hosted
 	for _, p := range o.hosted() {
 		keyVar := cmp.Or(o.settings(p.Name).KeyVar, p.KeyVar)
+		if o.mistaken(keyVar) {
+			keyVar = "(api_key_env does not name one)"
+		}
 		list = append(list, Hosted{p.Name, keyVar, o.env(keyVar) != ""})
 	}
 	return list

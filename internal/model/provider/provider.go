@@ -55,6 +55,9 @@ type Override struct {
 }
 
 func (o Options) env(name string) string {
+	if name == "" {
+		return ""
+	}
 	if o.Getenv == nil {
 		return strings.TrimSpace(os.Getenv(name))
 	}

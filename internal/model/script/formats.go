@@ -9,8 +9,9 @@ import (
 	"slices"
 )
 
-// format writes a turn in two steps, between which the server may stall.
+// format reads a request, and writes a turn in two steps, between which the server may stall.
 type format interface {
+	decode(*Request) error
 	content(stream, *Turn)
 	end(stream, *Turn)
 }

@@ -74,6 +74,15 @@ func (s *Server) pull(w http.ResponseWriter, body []byte) {
 	out.line(`{"status":"success"}`)
 }
 
+func (s *Server) delete(w http.ResponseWriter, body []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.models)
+	if s.models = slices.DeleteFunc(s.models, func(m Installed) bool { return m.Name == modelName(body) }); len(s.models) == before {
+		fail(w, "/api/delete", http.StatusNotFound, "model not found")
+	}
+}
+
 func modelName(body []byte) string {
 	var req struct{ Model string }
 	_ = json.Unmarshal(body, &req) // no model has the empty name

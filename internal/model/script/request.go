@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 // Request is a chat request as it arrived, and as it reads in any format.
 type Request struct {
 	Path   string
+	Query  url.Values
 	Header http.Header
 	Body   []byte
 	Client string // the connection's remote address
@@ -34,7 +36,7 @@ type Message struct {
 	Thinking string
 	Calls    []Call
 	CallID   string
-	Images   int
+	Images   int // and documents
 }
 
 // jsonText is the content of a string, or the text of any other value.
@@ -48,14 +50,19 @@ func (t *jsonText) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// The three formats are close enough for one set of types to read them all.
+// Chat Completions, Messages and Ollama are close enough for one set of types to read them all.
 type (
 	rawRequest struct {
 		Model  string
 		System blocks
 		Tools  []struct {
-			Name     string
-			Function struct{ Name string }
+			Name       string
+			Parameters json.RawMessage
+			Schema     json.RawMessage `json:"input_schema"`
+			Function   struct {
+				Name       string
+				Parameters json.RawMessage
+			}
 		}
 		Messages []rawMessage
 	}
@@ -99,14 +106,16 @@ func (b blocks) text() string {
 	return s.String()
 }
 
-func (r *Request) decode() error {
+func (r *Request) decodeShared() error {
 	var raw rawRequest
 	if err := json.Unmarshal(r.Body, &raw); err != nil {
 		return err
 	}
 	r.Model, r.System = raw.Model, raw.System.text()
 	for _, t := range raw.Tools {
-		r.Tools = append(r.Tools, t.Name+t.Function.Name)
+		if err := r.declare(t.Name+t.Function.Name, slices.Concat(t.Parameters, t.Schema, t.Function.Parameters), false); err != nil {
+			return err
+		}
 	}
 	for _, m := range raw.Messages {
 		if m.Role == "system" {
@@ -115,12 +124,7 @@ func (r *Request) decode() error {
 			return err
 		}
 	}
-	if r.Path == "/v1/responses" {
-		if err := r.decodeResponses(); err != nil {
-			return err
-		}
-	}
-	return validate(r.Messages)
+	return nil
 }
 
 func (r *Request) add(raw rawMessage) error {
@@ -129,9 +133,12 @@ func (r *Request) add(raw rawMessage) error {
 	for _, c := range raw.Calls {
 		m.Calls = append(m.Calls, Call{c.Function.Name, string(c.Function.Arguments), c.ID})
 	}
+	if n := len(raw.Content); n > 0 && raw.Content[n-1].Type == "thinking" {
+		return errors.New("the final block of a message cannot be thinking")
+	}
 	for _, b := range raw.Content {
 		switch b.Type {
-		case "image", "image_url", "document":
+		case "image", "image_url", "document", "file":
 			m.Images++
 		case "thinking":
 			if b.Signature != signature(b.Thinking) {
@@ -139,6 +146,9 @@ func (r *Request) add(raw rawMessage) error {
 			}
 			m.Thinking += b.Thinking
 		case "tool_use":
+			if !plain(b.ID) || !plain(b.Name) {
+				return errors.New("the ID or the name of a tool_use does not match the pattern")
+			}
 			m.Calls = append(m.Calls, Call{b.Name, string(b.Input), b.ID})
 		case "tool_result":
 			r.Messages = append(r.Messages, Message{Role: model.Tool, Text: b.Content.text(), CallID: b.CallID})

@@ -1,6 +1,7 @@
 // Package script is a model server that plays a list of turns. It speaks Chat
-// Completions, Responses, Anthropic Messages and Ollama's native API on one
-// loopback port, and refuses the histories that real providers refuse.
+// Completions, Responses, Anthropic Messages, Gemini, Bedrock's Converse and
+// Ollama's native API on one loopback port, at the paths of Azure and Vertex AI
+// too, and refuses the histories that real providers refuse.
 package script
 
 import (
@@ -38,7 +39,8 @@ type Turn struct {
 	// Hold delays the end of the reply, after the content, until it yields.
 	Hold <-chan struct{} `json:"-"`
 
-	number int // of its request; Claude Code merges replies that share an ID
+	number int      // of its request; Claude Code merges replies that share an ID
+	output []string // the items sent so far, which Responses repeats at the end
 }
 
 // Call is a tool call. In JSON, args is an object, or a string that holds the text.
@@ -60,10 +62,14 @@ func (c *Call) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// Token is the access token that the server gives for any Google credentials.
+const Token = "scripted-token"
+
 // Server plays turns in the order in which requests arrive.
 type Server struct {
 	// URL has no path. It serves as OPENAI_BASE_URL, with or without /v1, as
-	// ANTHROPIC_BASE_URL, as OLLAMA_HOST and as LLAMACPP_BASE_URL.
+	// ANTHROPIC_BASE_URL, as any other provider's address, and with /token
+	// as the token_uri of Google credentials.
 	URL string
 
 	http     *http.Server
@@ -110,10 +116,19 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case strings.HasSuffix(path, "/chat/completions"):
 		s.chat(w, r, body, chatFormat{})
-	case path == "/v1/responses":
+	case strings.HasSuffix(path, "/responses"):
 		s.chat(w, r, body, responsesFormat{})
-	case path == "/v1/messages":
+	case path == "/v1/messages", strings.HasSuffix(path, ":streamRawPredict"):
 		s.chat(w, r, body, messagesFormat{})
+	case strings.HasSuffix(path, ":streamGenerateContent"):
+		s.chat(w, r, body, geminiFormat{path[strings.LastIndex(path, "/")+1 : strings.LastIndex(path, ":")]})
+	case strings.HasSuffix(path, "/converse-stream"):
+		s.chat(w, r, body, converseFormat{strings.TrimPrefix(strings.TrimSuffix(path, "/converse-stream"), "/model/")})
+	case path == "/token":
+		w.Header().Set("Content-Type", "application/json")
+		stream{w}.line(`{"access_token":%q,"token_type":"Bearer","expires_in":3600}`, Token)
+	case path == "/api/delete" && r.Method == http.MethodDelete:
+		s.delete(w, body)
 	case path == "/api/chat":
 		s.chat(w, r, body, ollamaFormat{})
 	case path == "/api/tags":
@@ -130,8 +145,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) chat(w http.ResponseWriter, r *http.Request, body []byte, f format) {
-	req := Request{Path: r.URL.Path, Header: r.Header, Body: body, Client: r.RemoteAddr}
-	if err := req.decode(); err != nil {
+	req := Request{Path: r.URL.Path, Query: r.URL.Query(), Header: r.Header, Body: body, Client: r.RemoteAddr}
+	if err := cmp.Or(f.decode(&req), validate(req.Messages)); err != nil {
 		req.Refused = err.Error()
 	}
 	turn, number := s.next(req)
@@ -185,9 +200,14 @@ func (s *Server) next(req Request) (Turn, int) {
 func fail(w http.ResponseWriter, path string, status int, message string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	if strings.HasPrefix(path, "/api/") {
+	switch {
+	case strings.HasPrefix(path, "/api/"):
 		stream{w}.line(`{"error":%s}`, quote(message))
-		return
+	case strings.HasSuffix(path, "/converse-stream"):
+		stream{w}.line(`{"message":%s}`, quote(message))
+	case strings.HasSuffix(path, ":streamGenerateContent"):
+		stream{w}.line(`{"error":{"code":%d,"message":%s,"status":"UNKNOWN"}}`, status, quote(message))
+	default:
+		stream{w}.line(`{"type":"error","error":{"type":"api_error","message":%s}}`, quote(message))
 	}
-	stream{w}.line(`{"type":"error","error":{"type":"api_error","message":%s}}`, quote(message))
 }

@@ -144,7 +144,7 @@ func retryAfter(h http.Header) time.Duration {
 }
 
 // explain gives a failure its kind and its text.
-func (e *Endpoint) explain(cause error) *Error {
+func (e *Endpoint) explain(cause error, sent http.Header) *Error {
 	err, answered := errors.AsType[*Error](cause)
 	if answered {
 		err.what = fmt.Sprintf("%s answered %d: %s", e.Base.Host, err.Status, cmp.Or(err.Message, http.StatusText(err.Status)))
@@ -152,9 +152,12 @@ func (e *Endpoint) explain(cause error) *Error {
 	} else {
 		err = e.broken(cause)
 	}
-	if len(e.Key) > len("ollama") { // shorter ones are placeholders, and common words
-		err.what = strings.ReplaceAll(err.what, e.Key, "[key]")
-		err.Message = strings.ReplaceAll(err.Message, e.Key, "[key]")
+	// AWS answers a bad signature with the request as it saw it, token included.
+	for _, key := range []string{e.Key, strings.TrimPrefix(sent.Get("Authorization"), "Bearer "), sent.Get("X-Amz-Security-Token")} {
+		if len(key) > len("ollama") { // shorter ones are placeholders, and common words
+			err.what = strings.ReplaceAll(err.what, key, "[key]")
+			err.Message = strings.ReplaceAll(err.Message, key, "[key]")
+		}
 	}
 	err.what = strings.TrimRight(text.Line(err.what, 600), ". ")
 	return err

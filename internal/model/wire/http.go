@@ -100,7 +100,7 @@ func (e *Endpoint) send(ctx context.Context, req *http.Request, body Body, read 
 	if watched.Err() != nil {
 		err = errSilent
 	}
-	return e.explain(err)
+	return e.explain(err, req.Header)
 }
 
 // Ask is Do for a short exchange whose answer is one JSON value.
