@@ -54,7 +54,7 @@ func TestReadsNeverOvertakeWrites(t *testing.T) {
 	w := newWorld(t, calling(
 		readFile("README"),
 		sh("sleep 0.2; echo one > README"), readFile("README"),
-		writeFile("README", "two\n"), sh("cat README"),
+		editFile("README", "one", "two"), sh("cat README"),
 	), saying("done"))
 	w.run("--sandbox", "external")
 	results := w.results()
