@@ -50,10 +50,10 @@ func TestVisible(t *testing.T) {
 
 func TestLine(t *testing.T) {
 	check(t, func(s string) string { return text.Line(s, 5) }, map[string]string{
-		" a\n\t\x1b[1mb ": "a b",
-		"12345":           "12345",
-		"123456":          "1234…",
-		"你好世界":            "你好…",
+		"a\n\t \x1b[1mb\n": "a b",
+		"12345":            "12345",
+		"123456":           "1234…",
+		"你好世界":             "你好…",
 	})
 }
 

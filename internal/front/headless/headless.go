@@ -117,7 +117,7 @@ func Run(ctx context.Context, job Job) (int, error) {
 	}
 	if out.result(r); out.lost != nil {
 		out.log(fmt.Sprintf("godspeed: %v. The conversation is in session %s", out.lost, r.SessionID))
-		return cmp.Or(r.ExitCode, ExitCode(agent.ToolError)), nil
+		r.ExitCode = cmp.Or(r.ExitCode, ExitCode(agent.ToolError))
 	}
 	return r.ExitCode, nil
 }
