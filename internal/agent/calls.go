@@ -113,6 +113,7 @@ func (b *batch) finish(reply *model.Reply, take func(guard.Outcome)) {
 	defer b.cancel()
 	calls, delegating := reply.Message.Calls, false
 	for i := b.started; i < len(calls); i++ {
+		b.awaitServer(b.ctx, calls[i])
 		ticket := b.judge(calls[i])
 		if spawns := ticket.Tool == spawnName; spawns != delegating {
 			b.drain(take)

@@ -78,6 +78,9 @@ func (s *Session) listen(ctx context.Context) error {
 		}
 		s.emit(Event{Type: EventSteered, Text: s.guard.Secrets.Redact(input.Text)})
 	}
+	if err := s.announceServers(); err != nil {
+		return err
+	}
 	return s.announcePlan()
 }
 

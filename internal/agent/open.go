@@ -40,6 +40,8 @@ type Options struct {
 	AuditDir string
 	// Start says, for the record, how the session was started.
 	Start audit.SessionStart
+	// Version is the program's, for the servers that it meets.
+	Version string
 
 	// Events and Ask are the client. Neither may call a method that needs the session idle.
 	Events func(Event)
@@ -79,6 +81,7 @@ func (s *Session) newTools() (*tool.Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("tools.core: %w", err)
 	}
+	set.Extend(s.serverTools)
 	return set, nil
 }
 
@@ -102,8 +105,12 @@ func Open(opts Options) (_ *Session, err error) {
 	if s.log, err = opts.openTranscript(store); err != nil {
 		return nil, err
 	}
+	auditDir := ""
+	if cfg.Audit.Enabled {
+		auditDir = AuditDir(cfg, opts.AuditDir)
+	}
 	s.guard, err = guard.New(guard.Config{
-		Settings: cfg, Home: opts.Home, AddDirs: opts.AddDirs, SessionID: s.log.ID, Ask: opts.Ask, Notice: s.notice,
+		Settings: cfg, Home: opts.Home, AddDirs: opts.AddDirs, SessionID: s.log.ID, AuditDir: auditDir, Ask: opts.Ask, Notice: s.notice,
 	})
 	if err != nil {
 		return nil, errors.Join(err, s.log.Close())
@@ -111,6 +118,7 @@ func Open(opts Options) (_ *Session, err error) {
 	if err := s.start(); err != nil {
 		return nil, errors.Join(err, s.guard.Close(), s.log.Close())
 	}
+	s.startServers()
 	s.upkeep.Go(func() { s.tidy(store) })
 	return s, nil
 }
@@ -133,11 +141,8 @@ func (o Options) openTranscript(store transcript.Store) (*transcript.Transcript,
 }
 
 func (s *Session) start() error {
-	cfg, auditDir := s.opts.Settings, ""
-	if cfg.Audit.Enabled {
-		auditDir = AuditDir(cfg, s.opts.AuditDir)
-	}
-	if err := s.guard.Start(auditDir); err != nil {
+	cfg := s.opts.Settings
+	if err := s.guard.Start(); err != nil {
 		return err
 	}
 	record := s.opts.Start
@@ -217,6 +222,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 // Close ends the session's jobs and seals its records. end sums up the run.
 func (s *Session) Close(end audit.SessionEnd) error {
 	s.jobs.Close()
+	s.servers.Close()
 	s.upkeep.Wait()
 	s.keepRecord()
 	err := s.guard.Record(end)

@@ -22,6 +22,7 @@ import (
 	"godspeed/internal/tool"
 	"godspeed/internal/tool/command"
 	"godspeed/internal/tool/file"
+	"godspeed/internal/tool/mcp"
 )
 
 // Session is one conversation in one project. The methods in control.go may be
@@ -43,6 +44,7 @@ type Session struct {
 	tools        *tool.Set
 	seen         *file.Tracker
 	jobs         *command.Jobs
+	servers      *mcp.Hub // nil in a sub-agent, which uses its parent's
 	instructions *instructions.Set
 	toldPlan     bool // the model believes that plan mode is on
 	edits        edits

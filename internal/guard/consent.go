@@ -14,6 +14,7 @@ import (
 
 // Question asks the user whether something may happen. It holds no secret.
 type Question struct {
+	CallID  string // empty if it is about no call
 	Tool    string
 	Subject string
 	// Decision says why it is asked, what would be lost, and which grants would
@@ -57,7 +58,7 @@ func (t *Ticket) consent(ctx context.Context, diffs []Diff) Answer {
 	if (d.Verdict == policy.Allow || d.Edits && t.action.Plan != nil) && (g.allEdits || len(diffs) == 0) {
 		return Answer{Yes: true, By: "session", Reason: d.Reason}
 	}
-	return g.ask(ctx, Question{Tool: t.Tool, Subject: t.Subject, Decision: d, Diffs: diffs, Reads: t.onlyReads()})
+	return g.ask(ctx, Question{CallID: t.ID, Tool: t.Tool, Subject: t.Subject, Decision: d, Diffs: diffs, Reads: t.onlyReads()})
 }
 
 func (t *Ticket) onlyReads() bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/guard/policy"
+	"godspeed/internal/guard/sandbox"
 	"godspeed/internal/tool"
 )
 
@@ -33,7 +35,7 @@ type Outcome struct {
 // Run takes the call the rest of the way.
 func (t *Ticket) Run(ctx context.Context) Outcome {
 	out := Outcome{Summary: t.Summary, Malformed: t.malformed}
-	err := cmp.Or(t.err, context.Cause(ctx))
+	err := cmp.Or(t.err, context.Cause(ctx), t.halfDone())
 	if err != nil {
 		return t.finish(ctx, out, err)
 	}
@@ -71,6 +73,15 @@ func (t *Ticket) Run(ctx context.Context) Outcome {
 	return t.finish(ctx, out, err)
 }
 
+// halfDone refuses a line whose git commands are bound to fail while the rest
+// runs on, as in `git stash; make; git stash pop`.
+func (t *Ticket) halfDone() error {
+	if d := t.Decision; d.Mixed && d.Verdict != policy.Deny && t.guard.Sandbox.Status().Level == sandbox.Full {
+		return errors.New("nothing was run. " + sandbox.SplitNote)
+	}
+	return nil
+}
+
 func (t *Ticket) inWorkspace() bool {
 	outside := func(path string) bool { return !within(t.guard.workspace, path) }
 	return !slices.ContainsFunc(t.action.Effects.Writes, outside) && !slices.ContainsFunc(t.action.Effects.Reads, outside)
@@ -99,7 +110,7 @@ func (t *Ticket) recordIntent(answer Answer) error {
 func (t *Ticket) perform(ctx context.Context, h *host, edits []tool.Edit) (result tool.Result, changed []string, err error) {
 	g := t.guard
 	effects := t.action.Effects
-	runWrites := !t.own && !t.Decision.ReadOnly && (effects.Command != "" || t.action.Plan == nil && len(effects.Writes) > 0)
+	runWrites := !t.own && !t.Decision.ReadOnly && (effects.Command != "" || effects.Opaque || t.action.Plan == nil && len(effects.Writes) > 0)
 	if runWrites || len(edits) > 0 {
 		unlock, err := g.Snapshots.Lock(ctx)
 		if err != nil {
@@ -161,6 +172,7 @@ func (t *Ticket) finish(ctx context.Context, out Outcome, err error) Outcome {
 		result.Text += fmt.Sprintf("\n[%s has no parameter %s; ignored]", t.Tool, strings.Join(t.ignored, " or "))
 	}
 	result.Text = text.Cut(g.Secrets.Redact(strings.ToValidUTF8(cmp.Or(result.Text, "(no output)"), "\uFFFD")), t.scope.Limit)
+	maps.DeleteFunc(result.Seen, func(path, _ string) bool { return g.Secrets.Redact(path) != path })
 	result.Summary, _, _ = strings.Cut(g.Secrets.Redact(result.Summary), "\n")
 
 	outcome := audit.Success
@@ -170,12 +182,13 @@ func (t *Ticket) finish(ctx context.Context, out Outcome, err error) Outcome {
 	out.Fatal = g.record(audit.ToolCall{
 		Tool: t.Tool, Arguments: t.Args, OutputLength: len(result.Text), IsError: result.IsError,
 		LatencyMS: float64(out.Duration.Microseconds()) / 1000, Parallel: t.Parallel(),
-		CallID: t.ID, Subject: t.Subject, Exit: result.Exit, Changed: g.redactAll(out.Changed),
+		CallID: t.ID, Subject: t.Subject, Exit: result.Exit, Changed: g.RedactAll(out.Changed),
 	}, outcome)
 	return out
 }
 
-func (g *Guard) redactAll(texts []string) []string {
+// RedactAll returns a redacted copy of texts.
+func (g *Guard) RedactAll(texts []string) []string {
 	var redacted []string
 	for _, s := range texts {
 		redacted = append(redacted, g.Secrets.Redact(s))

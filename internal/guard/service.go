@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"godspeed/internal/base/proc"
@@ -20,11 +21,14 @@ type Service struct {
 	// Own says that the user's own settings name it, so that it runs with their
 	// rights. Any other runs in the sandbox, since the model can edit what it runs.
 	Own bool
+	// Lasting says that it runs on, so that secret files which appear later must be hidden from it too.
+	Lasting bool
 }
 
 // Serve records a service and starts it in the project folder. The caller ends it.
 func (g *Guard) Serve(ctx context.Context, s Service) (*proc.Piped, error) {
 	options, where := g.sandboxOptions(), "outside"
+	options.Background = s.Lasting
 	if s.Own || g.Policy.Mode() == policy.Yolo {
 		options.Profile = sandbox.Outside
 	} else {
@@ -45,7 +49,8 @@ func (g *Guard) Serve(ctx context.Context, s Service) (*proc.Piped, error) {
 // sandboxOptions returns a confined command's options, with the ways out that the user has opened.
 func (g *Guard) sandboxOptions() sandbox.Options {
 	open := g.Policy.Openings()
-	return sandbox.Options{Profile: sandbox.Confined, Read: open.Read, Write: open.Write, Env: open.Env, Hosts: open.Hosts}
+	read := slices.Concat(open.Read, g.writtenOutside(), []string{g.spillDir})
+	return sandbox.Options{Profile: sandbox.Confined, Read: read, Write: open.Write, Env: open.Env, Hosts: open.Hosts}
 }
 
 func (g *Guard) startProcess(ctx context.Context, spec proc.Spec, options sandbox.Options) (proc.Process, error) {

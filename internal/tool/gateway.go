@@ -41,7 +41,13 @@ func (s *Set) describe(name string) (string, error) {
 		for _, spec := range s.Specs() {
 			fmt.Fprintf(&b, "%s: %s\n", spec.Name, spec.Summary())
 		}
+		for _, g := range s.groups() {
+			fmt.Fprintln(&b, g.line())
+		}
 		return b.String(), nil
+	}
+	if list := s.listGroup(name); list != "" {
+		return list, nil
 	}
 	e, err := s.find(name)
 	if err != nil {

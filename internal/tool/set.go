@@ -2,7 +2,6 @@ package tool
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -12,6 +11,7 @@ import (
 type Set struct {
 	entries []*entry
 	core    []string
+	late    func() []Group // may be nil
 }
 
 // Call is a valid call.
@@ -73,6 +73,9 @@ func (s *Set) Parse(name, args string) (Call, error) {
 	if err != nil {
 		return Call{}, err
 	}
+	if e.late {
+		return e.validateLate(args)
+	}
 	call, err := e.validate(args)
 	if err != nil || e.spec.Name != gatewayName {
 		return call, err
@@ -94,7 +97,6 @@ func (s *Set) Lookup(name string) (Tool, error) {
 }
 
 func (s *Set) find(name string) (*entry, error) {
-	same := func(other string) bool { return fold(other) == fold(name) }
 	var names []string
 	for _, e := range s.entries {
 		if e.spec.Name == name {
@@ -103,11 +105,11 @@ func (s *Set) find(name string) (*entry, error) {
 		names = append(names, e.spec.Name)
 	}
 	for _, e := range s.entries {
-		if same(e.spec.Name) || slices.ContainsFunc(e.spec.Aliases, same) {
+		if e.spec.answersTo(name) {
 			return e, nil
 		}
 	}
-	return nil, fmt.Errorf("there is no tool %q. The tools are: %s", name, strings.Join(names, ", "))
+	return s.findLate(name, names)
 }
 
 // fold removes the differences between snake_case, camelCase and kebab-case.

@@ -81,6 +81,8 @@ type Effects struct {
 	// Host.Exec. Each is judged when it starts, in place of the tool's tier.
 	// Such an action has no Writes and no Command.
 	Programs bool
+	// Opaque says that another program does the work, and may change any file of the workspace.
+	Opaque bool
 }
 
 // Edit replaces the content of one file.

@@ -18,11 +18,12 @@ type entry struct {
 	tool   Tool
 	spec   Spec
 	schema func() (*jsonschema.Resolved, error)
+	late   bool // it belongs to a Group
 }
 
 func newEntry(t Tool) *entry {
 	spec := t.Spec()
-	return &entry{t, spec, sync.OnceValues(func() (*jsonschema.Resolved, error) {
+	return &entry{tool: t, spec: spec, schema: sync.OnceValues(func() (*jsonschema.Resolved, error) {
 		var schema jsonschema.Schema
 		if err := json.Unmarshal(spec.Schema, &schema); err != nil {
 			return nil, err

@@ -83,6 +83,7 @@ func rootCommand() *cobra.Command {
 		runCommand(), sessionsCommand(), memoryCommand(), rewindCommand(), auditCommand(),
 		permissionsCommand(), trustCommand(), doctorCommand(), initCommand(), demoCommand(),
 		modelsCommand(), ollamaCommand(), scanCommand(),
+		mcpCommand(), acpCommand(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 			Run: func(*cobra.Command, []string) { say("Godspeed v%s", Version) },

@@ -81,7 +81,7 @@ func (p *project) load() (agent.Options, error) {
 	}
 	cfg.Model = cmp.Or(p.model, cfg.Model)
 	cfg.PermissionMode, cfg.Sandbox.Mode = cmp.Or(p.mode, cfg.PermissionMode), cmp.Or(p.sandbox, cfg.Sandbox.Mode)
-	opts := agent.Options{Settings: cfg, Home: home, AuditDir: p.auditDir, Verify: p.verify}
+	opts := agent.Options{Settings: cfg, Home: home, AuditDir: p.auditDir, Verify: p.verify, Version: Version}
 	p.effort.apply(&opts)
 	for _, added := range p.addDirs {
 		dir, err := folder(home, added)

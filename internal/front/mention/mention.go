@@ -39,15 +39,20 @@ func Expand(ctx context.Context, session *agent.Session, prompt string) (input a
 		case m.dropped && len(attached.Media) == 0:
 			note = fmt.Sprintf("Not attached: %s: %v", m.label(), agent.ErrNotImage)
 		default:
-			// The content must not be able to end its frame, and go on as the user.
-			content := strings.ReplaceAll(strings.TrimSuffix(attached.Text, "\n"), "</attachment", `<\/attachment`)
-			input.Text += fmt.Sprintf("%s%q>\n%s\n</attachment>", opening, m.label(), content)
-			input.Media = append(input.Media, attached.Media...)
-			maps.Copy(input.Seen, attached.Seen)
+			Append(&input, m.label(), attached.Input)
 		}
 		notes = append(notes, text.Printable(guard.Secrets.Redact(note)))
 	}
 	return input, notes
+}
+
+// Append adds an attachment to the input that Expand returned.
+func Append(input *agent.Input, label string, attached agent.Input) {
+	// The content must not be able to end its frame, and go on as the user.
+	content := strings.ReplaceAll(strings.TrimSuffix(attached.Text, "\n"), "</attachment", `<\/attachment`)
+	input.Text += fmt.Sprintf("%s%q>\n%s\n</attachment>", opening, label, content)
+	input.Media = append(input.Media, attached.Media...)
+	maps.Copy(input.Seen, attached.Seen)
 }
 
 // Words returns the user's own words from the text of an expanded prompt.

@@ -87,6 +87,10 @@ func All() []Command {
 		{Name: "audit", Help: "Verify this session's audit log", WhileBusy: true, run: verifyAudit},
 		{Name: "stats", Help: "Show tokens, cache hits, cost and calls", run: stats},
 		{Name: "tools", Help: "List the model's tools", WhileBusy: true, run: tools},
+		{
+			Name: "mcp", Args: "[NAME|restart NAME]", Help: "Show the MCP servers, or one's tools", WhileBusy: true, run: servers,
+			More: "TOKENS is what describing all of a server's tools would take; a request carries none of them. See [MCP](mcp.md).",
+		},
 		{Name: "jobs", Help: "List the commands that run in the background", WhileBusy: true, run: jobs},
 		{Name: "quit", Aliases: []string{"exit"}, Help: "End the session", WhileBusy: true, run: quit},
 	}, godCommands()...)

@@ -34,6 +34,7 @@ type level struct {
 	entries  []entry
 	vars     []variable // those that are not settings
 	warnings []string
+	servers  []MCPServer
 }
 
 // readFile returns a regular file of a sane size. It never waits on a pipe.

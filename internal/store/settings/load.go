@@ -191,7 +191,8 @@ func (l *loader) readProject(globalDir, workspace string) (project, dotenv, env 
 			c.trust.coverPath(filepath.Join(folder, "hooks.yaml"))
 			c.trust.coverPath(filepath.Join(folder, "skills"))
 		}
-		c.trust.coverPath(filepath.Join(root, ".mcp.json"))
+		servers := &level{path: filepath.Join(root, ".mcp.json"), owner: byProject, shared: true}
+		project = slices.Insert(project, 0, l.read(servers, (*level).decodeMCPJSON))
 	}
 	subject := root
 	for _, dir := range slices.Compact([]string{root, c.Dir}) {
@@ -239,6 +240,7 @@ func (c *Config) apply(levels []*level, environ []string) {
 		e.add(&c.Settings)
 	}
 	c.Environ = mergeEnviron(vars, environ)
+	c.applyServers(levels)
 }
 
 func (c *Config) applyProject(v *level, e entry) {

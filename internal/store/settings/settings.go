@@ -55,6 +55,9 @@ type Settings struct {
 	Snapshots Snapshots           `key:"snapshots"`
 	Context   Context             `key:"context"`
 
+	// MCPServers add up across the levels, by name.
+	MCPServers []MCPServer `key:"mcp_servers"`
+
 	LogConversations    bool   `key:"log_conversations" default:"true"`
 	MemoryEnabled       bool   `key:"memory_enabled" default:"true" tighter:"lower"`
 	AutoCommit          bool   `key:"auto_commit"`
@@ -137,7 +140,7 @@ type Context struct {
 // inert lists the keys of version 0.4 that have no effect in this one, each
 // with its default there, if that was not empty.
 const inert = `context.include
-	mcp_servers hooks github_actions auto_index=true
+	hooks github_actions auto_index=true
 	auto_fix_retries=3 auto_stash_threshold=3 must_fix_cap=3
 	evolution_enabled=false evolution_model evolution_max_cost_usd=0.5 evolution_min_sessions=10`
 

@@ -21,13 +21,16 @@ type splicer struct {
 
 // splice returns content with value set at, or appended to, the key that names lead to.
 func splice(content string, names []string, value string, toList bool) (string, bool) {
-	docs, err := parseYAML("", content)
+	return splicer{content, quote(value), toList}.apply(names)
+}
+
+func (s splicer) apply(names []string) (string, bool) {
+	docs, err := parseYAML("", s.content)
 	if err != nil {
 		return "", false
 	}
-	s := splicer{content, quote(value), toList}
 	if len(docs) == 0 {
-		return endLine(content) + s.block(names, 0), true
+		return endLine(s.content) + s.block(names, 0), true
 	}
 	top, ok := docs[len(docs)-1].(*ast.MappingNode)
 	if !ok {

@@ -207,6 +207,8 @@ func (d *decoder) pair(at place, name string, pair *ast.MappingValueNode) error 
 			d.warnf(pair.Key, "%s has no effect in this version", k.path)
 		}
 		return nil
+	case k.path == mcpKey:
+		return d.mcpServers(n)
 	case k.isSection():
 		return d.section(place{path: k.path}, n)
 	case isBlank(n):
