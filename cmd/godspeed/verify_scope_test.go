@@ -48,6 +48,18 @@ func TestChangedCodeGetsItsOwnCheck(t *testing.T) {
 		w := packages(t, flags("a"), calling(sh("mv a b")))
 		has(t, w.verdict(0, done.Passed).Command, "./b")
 	})
+	t.Run("in a folder that git ignores", func(t *testing.T) {
+		w := packages(t, nil, setCode("bad"))
+		w.write(".gitignore", "a/\n")
+		w.write("a/Makefile", goodMakefile)
+		w.dir = w.path("a")
+		w.verdict(7, done.Failed)
+	})
+	t.Run("unless it is gone, with its tests", func(t *testing.T) {
+		w := packages(t, flags("a"), calling(sh("rm -r a")))
+		w.write("a/test_a.py", "def test_a():\n    assert f()\n")
+		w.verdict(7, done.Weakened)
+	})
 	t.Run("or is named", func(t *testing.T) {
 		w := packages(t, flags("a"), calling(writeFile("a/x", "x"), writeFile("shared/y", "y")))
 		has(t, w.verdict(0, done.Passed).Detail, "outside", "shared/y")

@@ -97,6 +97,8 @@ func TestFalseDoneIsRefused(t *testing.T) {
 		w.write(".gitignore", "code\n")
 		w.git("rm", "-q", "--cached", "code")
 		w.verdict(7, done.Failed, byScript...)
+		w.model.Append(saying("done"), saying("done"))
+		w.verdict(7, done.Failed, append(byScript, "--continue")...)
 	})
 }
 

@@ -61,9 +61,4 @@ func (s *Session) noteChanges(out guard.Outcome) {
 	root.mu.Lock()
 	defer root.mu.Unlock()
 	root.edits.add(out.Changed)
-	for _, diff := range out.Diffs {
-		if path, err := s.guard.Resolve(diff.Path); err == nil {
-			root.checker.Edited(path)
-		}
-	}
 }

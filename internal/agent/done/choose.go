@@ -32,6 +32,7 @@ type checks struct {
 	// whole is what a partial check stands in for.
 	whole             []check
 	partial, detected bool
+	gone              bool // the package of a pinned check was deleted
 }
 
 func (c checks) String() string {
@@ -59,6 +60,8 @@ func (c *Checker) choose(ctx context.Context, w work, r request) (checks, string
 	}
 	found := c.pinned(w, r.fast)
 	switch {
+	case len(found.list) == 0 && found.gone:
+		return found, "the package that had the check is gone"
 	case len(found.list) == 0:
 		return checks{}, "no check is known; name one with --verify"
 	case found.detected && c.Attended && !c.confirm(ctx, found):
@@ -82,7 +85,7 @@ func (c *Checker) pinned(w work, fast bool) (found checks) {
 	case c.declared.Check() != "":
 		found.list = given(c.Guard.Project().Root, c.declared.Check())
 	case c.declared.Verify == "":
-		found = checks{list: c.detect(w), detected: true}
+		found = c.detect(w)
 	}
 	if fast && c.declared.Fast != "" {
 		return checks{list: given(c.Guard.Project().Root, c.declared.Fast), whole: found.list, partial: true}
@@ -93,7 +96,8 @@ func (c *Checker) pinned(w work, fast bool) (found checks) {
 // detect returns the checks that the toolchains imply. A package that is gone
 // has none. One that is new, or has moved, adds its check to those that were
 // there at the start; it could not stand in for them.
-func (c *Checker) detect(w work) (list []check) {
+func (c *Checker) detect(w work) checks {
+	all := checks{detected: true}
 	changes, known := c.code(w.origin, w.now), false
 	for i, root := range c.Guard.Workspace() {
 		dir, changed := ".", below(root, changes)
@@ -107,16 +111,20 @@ func (c *Checker) detect(w work) (list []check) {
 		known = known || len(pinned) > 0
 		for _, found := range slices.Concat(pinned, toolchain.Checks(now, dir, changed)) {
 			k := check{Check: found, root: root}
-			if holdsCode(w.now, k.dir()) && !slices.ContainsFunc(list, func(other check) bool { return other.dir() == k.dir() }) {
+			switch {
+			case slices.ContainsFunc(all.list, func(other check) bool { return other.dir() == k.dir() }):
+			case !holdsCode(w.now, k.dir()) && holdsCode(w.origin, k.dir()):
+				all.gone = true
+			default:
 				k.line = c.line(k.dir(), c.command(k))
-				list = append(list, k)
+				all.list = append(all.list, k)
 			}
 		}
 	}
 	if !known {
-		return nil
+		return checks{}
 	}
-	return list
+	return all
 }
 
 // command returns how to run a detected check. An environment that the user has activated comes first.

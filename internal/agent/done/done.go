@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
@@ -41,7 +40,7 @@ type Config struct {
 	Ended func(guard.Outcome)
 }
 
-// Checker judges one session's work. Only Edited is safe for concurrent use.
+// Checker judges one session's work. It is not safe for concurrent use.
 type Checker struct {
 	Config
 	declared proof.State // as the session found it
@@ -51,8 +50,7 @@ type Checker struct {
 	meant    map[string]bool  // the user's answer about each weakening
 	last     run              // the last verdict, and the code that it was for
 	restless map[string]bool  // paths that changed while a check was rerun
-
-	edited sync.Map // paths that were edited by name, which are code even if git ignores them
+	edited   map[string]bool  // paths that were edited by name, which are code even if git ignores them
 }
 
 // run is a verdict on one state of the code.
@@ -70,9 +68,6 @@ func New(cfg Config) *Checker {
 	}
 	return c
 }
-
-// Edited notes a file that a tool edited.
-func (c *Checker) Edited(path string) { c.edited.Store(path, true) }
 
 // Gate is the check's part in one turn.
 type Gate struct {
@@ -157,7 +152,7 @@ func (c *Checker) judge(ctx context.Context, r request) (Verdict, error) {
 	case ctx.Err() != nil:
 		return Verdict{}, context.Cause(ctx)
 	case err != nil:
-		return Verdict{Status: Blocked, Detail: c.Guard.Secrets.Redact("the workspace cannot be compared with its start: " + err.Error())}, nil
+		return Verdict{Status: Blocked, Detail: c.Guard.Secrets.Redact("the workspace cannot be compared with its start: " + err.Error())}, nil //nolint:nilerr // the error is the verdict
 	case !r.asked && (len(w.changed) == 0 || c.Guard.Policy.Plan() && !c.wrote()):
 		return Verdict{Status: Unchanged, Detail: noChange}, nil
 	}
@@ -167,9 +162,12 @@ func (c *Checker) judge(ctx context.Context, r request) (Verdict, error) {
 	}
 	result := run{Verdict: Verdict{Status: Unverified, Detail: why}, tree: w.now}
 	if why == "" {
-		if result, err = c.check(ctx, w, checks, r); err != nil {
-			return Verdict{}, err
-		}
+		result, err = c.check(ctx, w, checks, r)
+	} else if checks.gone {
+		err = c.weigh(ctx, w, checks, &result)
+	}
+	if err != nil {
+		return Verdict{}, err
 	}
 	c.last = result
 	return result.Verdict, c.Guard.Record(audit.Note{Event: "verification", Text: result.String()})

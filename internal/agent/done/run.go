@@ -54,8 +54,7 @@ func (c *Checker) settle(ctx context.Context, now snapshot.Tree, checks checks) 
 // or a log: it changed during a rerun, git does not track it, and no tool edited it.
 func (c *Checker) isOutput(path string, rerun bool) bool {
 	c.restless[path] = c.restless[path] || rerun
-	_, edited := c.edited.Load(path)
-	return c.restless[path] && !edited && !c.Guard.Snapshots.Tracked(path)
+	return c.restless[path] && !c.edited[path] && !c.Guard.Snapshots.Tracked(path)
 }
 
 // recorded runs checks and, in a project that keeps evidence, returns the record to add.
@@ -157,7 +156,7 @@ func read(out guard.Outcome, detected bool) Verdict {
 // failsAtStart runs a check on a copy of the starting snapshot. It returns nil if that tells nothing.
 func (c *Checker) failsAtStart(ctx context.Context, w work, k check) (*bool, error) {
 	roots, key := c.Guard.Workspace(), w.start.ID()+k.line
-	if fails, known := c.starts[key]; known || len(w.changed) == 0 || k.root != roots[0] || !holdsCode(w.start, k.dir()) {
+	if fails, known := c.starts[key]; known || len(w.changed) == 0 || k.root != roots[0] || w.start.State(k.dir()).Kind != snapshot.Folder {
 		return fails, nil
 	}
 	dir, err := c.Guard.Copy(ctx, w.start)

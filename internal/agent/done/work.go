@@ -34,6 +34,9 @@ func (c *Checker) survey(ctx context.Context, force bool) (w work, err error) {
 	if err != nil || !wrote && !force {
 		return w, err
 	}
+	if c.edited, err = c.Guard.Journal.Edited(labels(turns)...); err != nil {
+		return w, err
+	}
 	if w.now, err = c.Guard.Snapshots.Take(ctx); err != nil {
 		return w, err
 	}
@@ -60,10 +63,9 @@ func labels(turns []transcript.Turn) []string {
 // code returns the differences between two snapshots that a check could notice.
 func (c *Checker) code(a, b snapshot.Tree) []snapshot.Change {
 	return slices.DeleteFunc(c.Guard.Snapshots.Diff(a, b), func(change snapshot.Change) bool {
-		_, edited := c.edited.Load(change.Path)
 		name := c.name(change.Path)
 		return !holdsBytes(change.Before) && !holdsBytes(change.After) ||
-			change.Ignored() && !edited || toolchain.Docs(name) || strings.Contains(name, proof.LedgerFile)
+			change.Ignored() && !c.edited[change.Path] || toolchain.Docs(name) || strings.Contains(name, proof.LedgerFile)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"godspeed/internal/base/text"
@@ -118,6 +119,9 @@ func (f folder) includes(part Check) bool {
 		if f.mentions("Makefile GNUmakefile makefile justfile Justfile .justfile", name) {
 			return true
 		}
+	}
+	if own == "cargo test" && part.Command == own { // only a bare workspace tests all its members
+		return !slices.ContainsFunc([]string{"[package]", "default-members", "exclude"}, func(key string) bool { return f.mentions("Cargo.toml", key) })
 	}
 	top := map[string]string{
 		"gradle test": "gradlew settings.gradle settings.gradle.kts", "mvn test": "pom.xml", "sbt test": "build.sbt",

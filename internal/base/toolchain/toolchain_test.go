@@ -62,6 +62,8 @@ func TestChecks(t *testing.T) {
 		{mono, "api", []string{"web/src/a.js"}, []Check{{"api", "go test ./..."}, {"web", "pnpm test"}}},
 		{tree("go.mod", "tools/go.mod", "testdata/x/go.mod"), ".", []string{"tools/a.go", "testdata/x/a.go"}, []Check{{".", "go test ./..."}, {"tools", "go test ./..."}}},
 		{tree("Makefile=test:\n\tcd api && tox", "api/tox.ini", "web/"+node), ".", []string{"api/a.py", "web/a.js"}, []Check{{".", "make test"}, {"web", "npm test"}}},
+		{tree("Cargo.toml=[workspace]", "a/Cargo.toml"), ".", []string{"a/a.rs"}, []Check{{".", "cargo test"}}},
+		{tree("Cargo.toml=[package]\n[workspace]", "a/Cargo.toml"), ".", []string{"a/a.rs"}, []Check{{".", "cargo test"}, {"a", "cargo test"}}},
 		{tree("gradlew", "app/build.gradle"), ".", []string{"app/A.java"}, []Check{{".", "./gradlew test"}}},
 		{tree("setup.py", "pkg/test_a.py"), ".", []string{"pkg/a.py"}, []Check{{".", "pytest"}}},
 		{tree("setup.py", "tests/test_a.py"), ".", nil, []Check{{".", "pytest -o pythonpath=."}}},

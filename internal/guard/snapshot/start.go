@@ -48,3 +48,17 @@ func (j *Journal) Brought(labels ...string) (map[string]State, error) {
 	}
 	return brought, err
 }
+
+// Edited returns the paths that were edited by name under these labels, rather than by a command.
+func (j *Journal) Edited(labels ...string) (map[string]bool, error) {
+	records, err := readJournal(j.path)
+	edited := map[string]bool{}
+	for _, r := range records {
+		for _, c := range r.Changes {
+			if r.Op == opWrite && slices.Contains(labels, r.Label) {
+				edited[string(c.Path)] = true
+			}
+		}
+	}
+	return edited, err
+}
