@@ -266,7 +266,8 @@ func TestLongOutputIsCutAndCanBeRead(t *testing.T) {
 	w := newWorld(t, calling(sh("seq 100000")))
 	w.model.Append(script.Turn{Calls: []script.Call{readFile("README")}, Before: func(r script.Request) {
 		result := r.Messages[len(r.Messages)-1].Text
-		path, _, _ := strings.Cut(result[strings.Index(result, w.home):], ".txt")
+		_, path, _ := strings.Cut(result, w.home)
+		path, _, _ = strings.Cut(w.home+path, ".txt")
 		w.model.Append(calling(call("grep_search", "pattern", "^50000$", "path", path+".txt")), saying("done"))
 	}})
 	w.run("--sandbox", "external")

@@ -48,8 +48,10 @@ func TestBadSettings(t *testing.T) {
 	w.settings("permissions:\n  deny: [\"shell(rm *\"]\n")
 	has(t, w.godspeed(5, "run", "task").stderr, "shell(rm *")
 	equal(t, "requests", len(w.model.Requests()), 0)
-	w.settings("max_iteratoins: 3\n")
-	has(t, w.run().stderr, "max_iteratoins", "max_iterations")
+	w.settings("max_iteratoins: 3\npermissions: {deny: [\"shel(rm *)\", \"Bash(rm *)\", \"WebFetch\", \"mcp_x_y\"]}")
+	warnings := w.run().stderr
+	has(t, warnings, "max_iteratoins", "max_iterations", "shel(rm *) has no effect")
+	lacks(t, warnings, "Bash", "WebFetch", "mcp_x_y")
 }
 
 func TestProjectDirBringsItsOwnSettings(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"godspeed/internal/agent/done"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
+	"godspeed/internal/guard/policy"
 	"godspeed/internal/model"
 	"godspeed/internal/model/provider"
 	"godspeed/internal/model/route"
@@ -151,6 +153,11 @@ func (s *Session) start() error {
 	record.Resumed = s.opts.Resume != ""
 	if err := s.guard.Record(record); err != nil {
 		return err
+	}
+	for _, rule := range slices.Concat(cfg.Permissions.Deny, cfg.Permissions.Ask) {
+		if !policy.Binds(rule, s.Tools()) {
+			s.notice(fmt.Sprintf("The rule %s has no effect: no tool has that name.", rule))
+		}
 	}
 	s.chain = &route.Chain{Pool: s.newPool()}
 	s.budget.Add(s.log.Usage, s.log.Cost)

@@ -94,7 +94,7 @@ func remember(ctx context.Context, env *Env, args string) error {
 		return errors.New("the rule holds a secret, so it was not saved; put a * in its place")
 	}
 	name, _, _ := strings.Cut(r.text, "(")
-	if !namesTool(env, name) && !env.UI.Confirm(ctx, fmt.Sprintf("No tool of this session is named %s (/tools lists them). Save the rule anyway?", name)) {
+	if !policy.Binds(name, env.Session.Tools()) && !env.UI.Confirm(ctx, fmt.Sprintf("No tool of this session is named %s (/tools lists them). Save the rule anyway?", name)) {
 		return env.say("Nothing was saved.")
 	}
 	before := storedRules(env)
@@ -126,17 +126,6 @@ func saveRule(env *Env, r newRule) error {
 	}
 	defer env.Session.Guard().Sandbox.Permit()()
 	return cfg.AppendProject(r.key(), r.text)
-}
-
-// namesTool reports whether a rule's first part is a tool, in some spelling, or
-// a pattern. A mistyped deny rule would otherwise protect nothing, unnoticed.
-func namesTool(env *Env, name string) bool {
-	fold := strings.NewReplacer("_", "", "-", "", " ", "").Replace
-	known := []string{"bash", "read", "write", "edit", "multiedit"}
-	for _, spec := range env.Session.Tools() {
-		known = append(append(known, spec.Name), spec.Aliases...)
-	}
-	return strings.ContainsAny(name, "*?[") || slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(fold(k), fold(name)) })
 }
 
 // storedRules returns the settings that a new session would start with, or nil if they do not load.

@@ -24,6 +24,14 @@ type rule struct {
 	domain              string // of WebFetch(domain:...)
 }
 
+// Binds reports whether a rule could ever apply, given these tools and any MCP
+// server's. A mistyped deny rule would otherwise protect nothing, unnoticed.
+func Binds(text string, tools []tool.Spec) bool {
+	name, _, _ := splitRule(text)
+	r := &rule{tool: compile(toolKey(name))}
+	return !r.tool.literal || strings.HasPrefix(toolKey(name), "mcp_") || slices.ContainsFunc(tools, r.names)
+}
+
 // CheckRule reports what is wrong with a rule.
 func CheckRule(text string) error {
 	_, _, err := splitRule(text)
