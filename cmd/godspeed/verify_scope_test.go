@@ -155,3 +155,10 @@ func TestStartingSnapshotIsNotBlamedForBeingACopy(t *testing.T) {
 		equal(t, "failed before", w.verdict(7, done.Failed, "--verify", "git rev-parse HEAD && make test").FailedBefore, nil)
 	})
 }
+
+func TestLaterFailureIsComparedWithTheSessionsStart(t *testing.T) {
+	w := checked(t, setCode("bad"), saying("done"), calling(call("godpowers", "action", "verify")), saying("done"))
+	w.verdict(0, done.Unverified, "--no-verify")
+	w.command(append(flags("run", "check it", "--continue"), byScript...)...).start().wait(0)
+	has(t, strings.Join(w.results(), "\n"), "failed", "succeeds on the starting snapshot")
+}

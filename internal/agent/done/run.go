@@ -155,6 +155,9 @@ func read(out guard.Outcome, detected bool) Verdict {
 
 // failsAtStart runs a check on a copy of the starting snapshot. It returns nil if that tells nothing.
 func (c *Checker) failsAtStart(ctx context.Context, w work, k check) (*bool, error) {
+	if len(w.changed) == 0 { // the user asks about work that has had a verdict, such as a partial one
+		w.start, w.changed = w.origin, c.code(w.origin, w.now)
+	}
 	roots, key := c.Guard.Workspace(), w.start.ID()+k.line
 	if fails, known := c.starts[key]; known || len(w.changed) == 0 || k.root != roots[0] || w.start.State(k.dir()).Kind != snapshot.Folder {
 		return fails, nil
