@@ -62,10 +62,14 @@ func (r *Redactor) replace(s string, done int, spans []span) string {
 	return out.String()
 }
 
-func (r *Redactor) placeholder(value string) string {
+func (r *Redactor) nameOf(value string) string {
 	mac := hmac.New(sha256.New, r.key)
 	mac.Write([]byte(value))
-	name := opening + hex.EncodeToString(mac.Sum(nil)[:hashChars/2]) + "]"
+	return opening + hex.EncodeToString(mac.Sum(nil)[:hashChars/2]) + "]"
+}
+
+func (r *Redactor) placeholder(value string) string {
+	name := r.nameOf(value)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if _, ok := r.issued[name]; !ok {
