@@ -70,6 +70,6 @@ func callEvent(kind EventType, call guard.Summary) Event {
 func (s *Session) emitOutcome(out guard.Outcome) {
 	e := callEvent(EventToolEnd, out.Summary)
 	e.Text, e.Summary, e.IsError = out.Result.Text, out.Result.Summary, out.Result.IsError
-	e.Denied, e.Diffs, e.Changed = out.Denied, out.Diffs, out.Changed
+	e.Denied, e.Diffs, e.Changed = out.Denied, out.Diffs, s.guard.RedactAll(out.Changed)
 	s.emit(e)
 }

@@ -60,7 +60,7 @@ func (s *Session) planFiles(ctx context.Context, r *Rewind, labels ...string) (e
 	if lines == nil {
 		lines = []string{fmt.Sprintf("  no change to files is on record (snapshots are kept for %d days)", s.opts.Settings.Snapshots.RetentionDays)}
 	}
-	r.Preview += strings.Join(append(lines, r.files.Notes...), "\n")
+	r.Preview += s.guard.Secrets.Redact(strings.Join(append(lines, r.files.Notes...), "\n"))
 	return nil
 }
 
@@ -96,7 +96,7 @@ func (s *Session) Rewind(ctx context.Context, r *Rewind) error {
 		note.Text = "the last rewind undone"
 	}
 	for _, change := range r.files.Restore {
-		note.Changed = append(note.Changed, s.guard.Show(change.Path))
+		note.Changed = append(note.Changed, s.guard.Secrets.Redact(s.guard.Show(change.Path)))
 	}
 	if err := s.guard.Record(note); err != nil {
 		return err
@@ -121,7 +121,7 @@ func (s *Session) Changed(turn transcript.Turn) ([]string, error) {
 	changes, err := s.guard.Journal.Changes(turn.ID)
 	var names []string
 	for _, change := range changes {
-		names = append(names, s.guard.Show(change.Path))
+		names = append(names, s.guard.Secrets.Redact(s.guard.Show(change.Path)))
 	}
 	return names, err
 }

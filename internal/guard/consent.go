@@ -162,8 +162,12 @@ func Remedy(grants []policy.Grant) string {
 		return ""
 	}
 	var steps []string
-	for _, grant := range grants {
-		steps = append(steps, fmt.Sprintf("%q to %s", grant.Value, grant.Key))
+	for i, grant := range grants {
+		step := fmt.Sprintf("%q", grant.Value)
+		if i+1 == len(grants) || grants[i+1].Key != grant.Key {
+			step += " to " + grant.Key
+		}
+		steps = append(steps, step)
 	}
 	return " The user can allow it by adding " + strings.Join(steps, " and ") + " in the settings."
 }

@@ -24,7 +24,7 @@ type Diff struct {
 
 // Diff compares two contents of the file at a resolved path.
 func (g *Guard) Diff(path string, before, after []byte) Diff {
-	name := g.Show(path)
+	name := g.Secrets.Redact(g.Show(path))
 	old, now := g.Secrets.Redact(text.Decode(before)), g.Secrets.Redact(text.Decode(after))
 	return Diff{Path: name, Unified: udiff.Unified("a/"+name, "b/"+name, old, now)}
 }
@@ -60,6 +60,8 @@ func (g *Guard) write(ctx context.Context, turn string, edits []tool.Edit) (chan
 			return changed, fmt.Errorf("%s was not written: %w", g.Show(e.Path), err)
 		}
 		changed = append(changed, g.Show(e.Path))
+		g.rememberMoved(e)
+		g.show(e.Path)
 	}
 	return changed, nil
 }

@@ -19,8 +19,8 @@ import (
 	"godspeed/internal/guard/policy"
 	"godspeed/internal/guard/sandbox"
 	"godspeed/internal/guard/snapshot"
-	"godspeed/internal/proof"
 	"godspeed/internal/model/provider"
+	"godspeed/internal/proof"
 	"godspeed/internal/store/key"
 	"godspeed/internal/store/settings"
 )
@@ -31,6 +31,8 @@ type Config struct {
 	Home      string
 	AddDirs   []string // more folders of the workspace
 	SessionID string
+	// AuditDir is where actions are recorded, or empty if they are not.
+	AuditDir string
 	// Ask puts a question to the user. Questions come one at a time.
 	Ask func(context.Context, Question) Answer
 	// Notice tells the user something that needs no answer.
@@ -50,9 +52,12 @@ type Guard struct {
 	cfg       Config
 	workspace []string
 	spillDir  string
+	own       []string // the folders of this program's key and logs
 	finder    atomic.Pointer[secret.Finder]
 	project   atomic.Pointer[proof.Project]
 	log       *audit.Log // nil when auditing is off
+
+	shown sync.Map // the paths of the real /tmp that commands see for the rest of the session
 
 	asking   sync.Mutex // held during a question; guards the two fields below
 	allEdits bool
@@ -75,14 +80,22 @@ func New(cfg Config) (*Guard, error) {
 	if g.workspace, err = g.roots(cfg.AddDirs); err != nil {
 		return nil, err
 	}
+	logs, err := g.logFolder()
+	if err != nil {
+		return nil, err
+	}
+	if g.own = []string{state}; logs != "" && !files.Within(state, logs) {
+		g.own = append(g.own, logs)
+	}
 	g.spillDir = filepath.Join(state, "spill", cmp.Or(cfg.SessionID, "none"))
 	g.Policy, err = policy.New(policy.Config{
 		Mode:  policy.Mode(s.PermissionMode),
 		Allow: s.Permissions.Allow, Ask: s.Permissions.Ask, Deny: s.Permissions.Deny,
-		Dir: s.Dir, Workspace: g.workspace, Home: g.home, StateDir: state, Readable: []string{g.spillDir},
+		Dir: s.Dir, Workspace: g.workspace, Home: g.home, StateDir: state, AuditDir: logs, Readable: []string{g.spillDir},
 		SandboxRead: s.Sandbox.Read, SandboxWrite: s.Sandbox.Write, SandboxEnv: s.Sandbox.Env,
 		SandboxOutside: s.Sandbox.Outside, NetworkAllow: s.Network.Allow,
 		Protected: g.protected, Confined: g.Confined, AtRisk: g.atRisk,
+		Exposed: g.exposed, Temp: g.temp, Hook: g.isHook,
 	})
 	if err != nil {
 		return nil, err
@@ -93,10 +106,10 @@ func New(cfg Config) (*Guard, error) {
 	g.Rescan()
 	g.Sandbox = sandbox.New(sandbox.Config{
 		Mode: s.Sandbox.Mode, Workspace: g.workspace, Home: g.home, StateDir: state, Environ: s.Environ,
-		Hidden: g.hidden, SecretVar: secret.SecretVar, Guarded: append(policy.ConfigNames(), g.evidenceNames()...),
+		Hidden: g.hidden, SecretVar: secret.SecretVar, Guarded: slices.Concat(policy.ConfigNames(), g.homeConfigNames(), g.evidenceNames()),
 		Allow: g.allowNeed, Notice: cfg.Notice, ProviderKeys: append(provider.KeyVars(), s.ProviderKeyVars()...),
 	})
-	g.Snapshots = snapshot.Open(filepath.Join(state, "snapshots"), g.workspace)
+	g.Snapshots = snapshot.Open(filepath.Join(state, "snapshots"), g.workspace, logs)
 	g.Journal = g.Snapshots.Journal(cfg.SessionID)
 	return g, nil
 }
@@ -118,8 +131,25 @@ func (g *Guard) roots(added []string) ([]string, error) {
 	return roots, nil
 }
 
-// Start readies the guard to run actions, recording them in auditDir unless that is empty.
-func (g *Guard) Start(auditDir string) error {
+// logFolder resolves the folder of audit logs. Tools and commands are kept out
+// of all of it, so it cannot be one that they need.
+func (g *Guard) logFolder() (string, error) {
+	if g.cfg.AuditDir == "" {
+		return "", nil
+	}
+	dir, err := filepath.Abs(g.cfg.AuditDir)
+	if err == nil {
+		dir, err = g.Resolve(dir)
+	}
+	needed := append([]string{g.dir, g.home, os.TempDir()}, g.workspace...)
+	if i := slices.IndexFunc(needed, func(path string) bool { return files.Within(dir, path) }); err == nil && i >= 0 {
+		err = fmt.Errorf("--audit-dir %s would close %s to the agent: give the logs a folder of their own", g.cfg.AuditDir, needed[i])
+	}
+	return dir, err
+}
+
+// Start readies the guard to run actions.
+func (g *Guard) Start() error {
 	s := g.cfg.Settings
 	k, err := key.Ensure(s.GlobalDir)
 	if err != nil {
@@ -133,8 +163,9 @@ func (g *Guard) Start(auditDir string) error {
 		}
 	}
 	g.finder.Load().TeachNearby(g.Secrets)
-	if auditDir != "" {
-		g.log, err = audit.Open(auditDir, g.cfg.SessionID, k.Audit())
+	g.recallMoved()
+	if g.cfg.AuditDir != "" {
+		g.log, err = audit.Open(g.cfg.AuditDir, g.cfg.SessionID, k.Audit())
 	}
 	return err
 }
@@ -148,23 +179,37 @@ func (g *Guard) Confined() bool {
 	switch g.Sandbox.Status().Level {
 	case sandbox.Full, sandbox.External:
 		return true
-	case sandbox.Reduced: // cannot hide a file within a folder that commands may read
-		opened := g.Policy.Openings().Read
-		return !slices.ContainsFunc(g.hidden(), func(path string) bool {
-			return within(g.workspace, path) && !within(opened, path)
-		})
+	case sandbox.Reduced:
+		return g.exposed() == ""
 	}
 	return false
 }
 
+// exposed returns a protected path in the workspace if the level is reduced,
+// which cannot hide a file within a folder that commands may read.
+func (g *Guard) exposed() string {
+	if g.Sandbox.Status().Level != sandbox.Reduced {
+		return ""
+	}
+	opened := g.Policy.Openings().Read
+	for _, path := range g.hidden() {
+		if within(g.workspace, path) && !within(opened, path) {
+			return path
+		}
+	}
+	return ""
+}
+
 // Rescan forgets which files are hidden from commands. It is for after a
 // change to the rules or the mode, as the finder keeps their answers.
-func (g *Guard) Rescan() { g.finder.Store(secret.NewFinder(g.home, g.workspace, g.Policy.DeniesRead)) }
+func (g *Guard) Rescan() {
+	g.finder.Store(secret.NewFinder(g.home, g.checkouts(), g.Policy.DeniesRead))
+}
 
 // Learn brings Secrets up to date with the protected files.
 func (g *Guard) Learn() { g.finder.Load().Teach(g.Secrets) }
 
-func (g *Guard) hidden() []string { return g.finder.Load().Find() }
+func (g *Guard) hidden() []string { return append(g.finder.Load().Find(), g.own...) }
 
 func (g *Guard) protected(path string) bool { return secret.Protected(g.home, path) }
 

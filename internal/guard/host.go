@@ -72,9 +72,9 @@ func (h *host) start(spec proc.Spec) (proc.Process, error) {
 		return nil, errors.New("the action declared no command")
 	}
 	spec.Argv, spec.Dir = proc.Shell(effects.Command), h.Dir()
-	options.Read, options.Write = slices.Concat(options.Read, effects.Reads), slices.Concat(options.Write, effects.Writes)
+	options.Read, options.Write = slices.Concat(options.Read, effects.Reads, t.Decision.Shown), slices.Concat(options.Write, effects.Writes)
 	options.Env, options.Hosts = slices.Concat(options.Env, effects.Env), slices.Concat(options.Hosts, effects.Hosts)
-	options.Background = effects.Background
+	options.Background, options.Status = effects.Background, t.Decision.Status && !effects.Background
 	switch {
 	case t.Decision.Outside:
 		options.Profile = sandbox.Outside
@@ -86,6 +86,7 @@ func (h *host) start(spec proc.Spec) (proc.Process, error) {
 		options.Write = append(options.Write, t.copy)
 		spec.Env = append(spec.Env, g.pythonPath(t.copy)...)
 	}
+	g.show(slices.Concat(effects.Reads, effects.Writes, t.Decision.Shown)...)
 	if !t.Decision.ReadOnly {
 		g.forgetAnswers()
 	}

@@ -71,7 +71,7 @@ func (g *Guard) JudgeTool(scope *Scope, id string, called tool.Tool) *Ticket {
 func (t *Ticket) judge(call tool.Call) *Ticket {
 	g := t.guard
 	t.Tool, t.Args, t.ignored = call.Tool.Spec().Name, g.loggable(string(call.Args)), call.Ignored
-	if t.action, t.Decision, t.err = g.decide(call.Tool, call.Args); t.err != nil {
+	if t.action, t.Decision, t.err = g.decide(call.Tool, call.Args, t.scope.Turn); t.err != nil {
 		return t
 	}
 	t.Subject = g.Secrets.Redact(t.action.Subject)
@@ -102,8 +102,8 @@ func (t *Ticket) Parallel() bool {
 	return !effects.Background && !effects.Programs && (len(effects.Reads) > 0 || effects.Command != "")
 }
 
-func (g *Guard) decide(t tool.Tool, args json.RawMessage) (*tool.Action, policy.Decision, error) {
-	action, err := t.Prepare(g.Paths, args)
+func (g *Guard) decide(t tool.Tool, args json.RawMessage, turn string) (*tool.Action, policy.Decision, error) {
+	action, err := t.Prepare(g.pathsFor(t), args)
 	if err != nil {
 		return nil, policy.Decision{}, err
 	}
@@ -111,7 +111,7 @@ func (g *Guard) decide(t tool.Tool, args json.RawMessage) (*tool.Action, policy.
 		return nil, policy.Decision{}, errors.New("the command holds a [REDACTED:…] placeholder, which is not the secret itself, so it was not run. " +
 			"Use file_edit, where placeholders keep the real value, or let the command read the secret from its file or variable")
 	}
-	return action, g.Policy.Decide(policy.Request{Tool: t.Spec(), Subject: action.Subject, Effects: action.Effects}), nil
+	return action, g.Policy.Decide(policy.Request{Tool: t.Spec(), Subject: action.Subject, Effects: action.Effects, Turn: turn}), nil
 }
 
 // loggable returns args, redacted, as a JSON object even if they are not one.
@@ -153,6 +153,6 @@ func (g *Guard) Explain(tools *tool.Set, call string) (policy.Decision, error) {
 	if err != nil {
 		return policy.Decision{}, err
 	}
-	_, decision, err := g.decide(t, encoded)
+	_, decision, err := g.decide(t, encoded, "")
 	return decision, err
 }

@@ -49,7 +49,7 @@ func (g *Guard) Serve(ctx context.Context, s Service) (*proc.Piped, error) {
 // sandboxOptions returns a confined command's options, with the ways out that the user has opened.
 func (g *Guard) sandboxOptions() sandbox.Options {
 	open := g.Policy.Openings()
-	read := slices.Concat(open.Read, g.writtenOutside(), []string{g.spillDir})
+	read := slices.Concat(open.Read, g.shownPaths(), []string{g.spillDir})
 	return sandbox.Options{Profile: sandbox.Confined, Read: read, Write: open.Write, Env: open.Env, Hosts: open.Hosts}
 }
 

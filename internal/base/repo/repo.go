@@ -87,6 +87,9 @@ func (r *Repo) disarm(config []string) {
 	r.env = append(r.env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count+len(off)))
 }
 
+// Hooks returns the folder of the hooks that an ordinary git runs.
+func (r *Repo) Hooks() string { return r.hooks }
+
 // RunsCode reports whether an ordinary git commit would run a program that the repository names.
 func (r *Repo) RunsCode() bool {
 	hooks, _ := os.ReadDir(r.hooks)

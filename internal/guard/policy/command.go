@@ -1,10 +1,13 @@
 package policy
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
+	"godspeed/internal/base/files"
 	"godspeed/internal/base/shell"
 )
 
@@ -18,6 +21,7 @@ type line struct {
 	parts    []*part
 	exact    bool // an allow rule spells out the whole line
 	leaves   bool // a command in it is known to need to leave the sandbox
+	stays    bool // nothing in its words takes it out of the sandbox
 	confined func() bool
 	losses   map[LossKind][]string
 	loser    *part // the first command that may lose files
@@ -181,6 +185,7 @@ func (l *line) judge() {
 	}
 	l.access()
 	l.Outside = l.Effects.Outside
+	l.stays = !l.Outside && !slices.ContainsFunc(l.parts, func(p *part) bool { return p.leaves != "" || !p.ReadOnly && l.listed(p) })
 	for _, p := range l.parts {
 		l.paths(p)
 		l.leaves = l.leaves || p.leaves != ""
@@ -194,6 +199,24 @@ func (l *line) judge() {
 	}
 	l.lost()
 	l.Git = l.Git && !l.Outside
+	l.Status = slices.ContainsFunc(l.parts, func(p *part) bool { return runsGit(p, "status") })
+	l.Mixed = !l.Git && !l.Outside && slices.ContainsFunc(l.parts, l.writesRepository) &&
+		!slices.ContainsFunc(l.parts, func(p *part) bool { return runsGit(p, "init", "clone") })
+}
+
+func runsGit(p *part, subcommands ...string) bool {
+	return len(p.Git) > 0 && slices.Contains(subcommands, p.Git[0])
+}
+
+// writesRepository reports whether p is sure to write to a repository of the
+// workspace that the user has not opened to all commands.
+func (l *line) writesRepository(p *part) bool {
+	if p.ReadOnly || len(p.Env) > 0 || l.root(p.Dir) == "" ||
+		!runsGit(p, "add", "commit", "stash", "checkout", "switch", "restore", "reset", "merge", "rebase", "cherry-pick", "revert", "pull", "mv", "rm") {
+		return false
+	}
+	repository := filepath.Join(files.Workspace(p.Dir), ".git")
+	return exists(repository) && !l.mayUse(use{path: repository, write: true})
 }
 
 func (l *line) denyRules() {
@@ -243,12 +266,22 @@ func (l *line) command(p *part) {
 		}
 	case l.allowed(p):
 	case l.Outside || !l.confined():
-		l.note(reaching, name+" would run with no sandbox to keep it in the workspace and away from secrets", l.grant(p))
+		l.note(reaching, name+l.unconfined(), l.grant(p))
 	case p.ReadOnly:
 		l.ordinary(p, name+" reads files that are known only when it runs")
 	default:
 		l.ordinary(p, name+" may change the workspace, from within the sandbox")
 	}
+}
+
+// unconfined says what the sandbox would not keep a command from.
+func (l *line) unconfined() string {
+	if !l.Outside && l.Exposed != nil {
+		if path := l.Exposed(); path != "" {
+			return " could read " + l.show(path) + ", which the sandbox cannot hide at its reduced level (`godspeed doctor` says how to raise it)"
+		}
+	}
+	return " would run with no sandbox to keep it in the workspace and away from secrets"
 }
 
 func (l *line) ordinary(p *part, reason string) {
@@ -287,9 +320,28 @@ func (l *line) leave(p *part, name string) {
 	}
 	grant := Grant{KeyOutside, escape(entry)}
 	if p.leaves != "" {
+		grants := []Grant{grant}
+		if remote := plainPush(entry); remote != "" {
+			grants = []Grant{{KeyOutside, "git push"}, {KeyOutside, "git push " + remote + " *"}, {KeyOutside, "git push -u " + remote + " *"}}
+		}
 		// The command that takes the line out is the one to name.
-		l.findings = slices.Insert(l.findings, 0, finding{leaving, name + " " + p.leaves + ", and so runs outside the sandbox", []Grant{grant}})
+		l.findings = slices.Insert(l.findings, 0, finding{leaving, name + " " + p.leaves + ", and so runs outside the sandbox", grants})
 		return
 	}
 	l.note(leaving, name+" would run outside the sandbox", grant)
+}
+
+// plainPush returns the remote of a git push that is spelled in one of the
+// usual ways, so that one answer can cover them all; or "".
+func plainPush(text string) (remote string) {
+	if text == "git push" {
+		return "origin"
+	}
+	rest, ok := strings.CutPrefix(text, "git push ")
+	remote, _, _ = strings.Cut(strings.TrimPrefix(rest, "-u "), " ")
+	notInName := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if !ok || strings.ContainsFunc(remote, notInName) {
+		return ""
+	}
+	return remote
 }

@@ -259,7 +259,11 @@ func (j *judgment) read(u use) {
 	}
 	j.asks(u)
 	r, reason := reading, "it reads "+j.show(u.path)+" in the workspace"
-	if j.root(u.path) == "" && !withinAny(j.Readable, u.path) {
+	switch {
+	case j.root(u.path) != "":
+	case withinAny(j.Readable, u.path) || j.inTemp(u.path):
+		reason = "it reads " + j.show(u.path) + ", which this session made"
+	default:
 		r, reason = reaching, j.show(u.path)+" is outside the workspace"
 	}
 	if !j.passes(r, reason) && !j.allowsPath(u) {
@@ -272,7 +276,10 @@ func (j *judgment) write(u use) {
 		return
 	}
 	j.asks(u)
-	if reason := j.overreach(u.path, false); reason != "" {
+	if reason := j.overreach(u.path, false); reason != "" && !j.inTemp(u.path) {
+		if scratch(u.path) {
+			reason += " (a command may write scratch files to $TMPDIR unasked)"
+		}
 		if !j.allowsExactly(u) {
 			j.note(leaving, "it "+reason, j.pathGrant(u))
 		}

@@ -65,9 +65,13 @@ func (c *Config) show(path string) string {
 
 // own reports whether path is among this program's keys, logs and settings.
 func (c *Config) own(path string) bool {
-	n := len(c.StateDir)
-	return n > 0 && len(path) >= n && strings.EqualFold(path[:n], c.StateDir) && files.Within(path[:n], path) &&
-		!withinAny(c.Readable, path)
+	return (withinFold(c.StateDir, path) || withinFold(c.AuditDir, path)) && !withinAny(c.Readable, path)
+}
+
+// withinFold is within, in any letter case.
+func withinFold(dir, path string) bool {
+	n := len(dir)
+	return n > 0 && len(path) >= n && strings.EqualFold(path[:n], dir) && files.Within(path[:n], path)
 }
 
 func (c *Config) protected(path string) bool {
@@ -80,6 +84,12 @@ func (c *Config) configures(path string, below bool) bool {
 	root := c.root(path)
 	if root == "" {
 		return false
+	}
+	if c.Hook != nil && c.Hook(path) || within(root, c.Home) && slices.ContainsFunc(HomeConfigNames(), func(name string) bool {
+		config := filepath.Join(c.Home, name)
+		return withinFold(config, path) || below && path != root && within(path, config)
+	}) {
+		return true
 	}
 	relative := strings.ToLower(slashed(path[len(root):]))
 	return slices.ContainsFunc(append(ConfigNames(), ".git"), func(name string) bool {
@@ -98,6 +108,9 @@ func scratch(path string) bool {
 	}
 	return false
 }
+
+// inTemp reports whether a tool's path is in the private temporary folder of commands.
+func (c *Config) inTemp(path string) bool { return c.Temp != nil && c.Temp(path) == path }
 
 // pathRule returns the first of some deny or ask rules that binds u. A deny
 // rule for reading stops writing too.

@@ -121,7 +121,7 @@ func TestOffersTheMissingRule(t *testing.T) {
 		"rm *.o":                   {{KeyAllow, "shell(rm [*].o)"}},
 		"f=a; touch $f":            {{KeyAllow, "shell(touch a)"}},
 		"uv run pytest > log":      {{KeyAllow, "shell(> log)"}, {KeyAllow, "shell(uv run pytest)"}},
-		"git log -1 && git push":   {{KeyOutside, "git push"}},
+		"git log -1 && git push":   {{KeyOutside, "git push"}, {KeyOutside, "git push origin *"}, {KeyOutside, "git push -u origin *"}},
 		"cat ../outside.txt":       {{KeyAllow, "file_read(~/outside.txt)"}},
 		"git push -f":              {{KeyAllow, "shell(git push -f)"}},
 		"make && git reset --hard": nil,

@@ -60,13 +60,18 @@ func (l *line) paths(p *part) {
 			if u.write && !l.exact && (path.Access > shell.Write || l.guardsWrites() || !l.confined()) {
 				l.note(reaching, label(p.Command)+" changes or deletes files that are known only when it runs", l.lineGrant())
 			}
+		case l.private(u):
 		case path.Access == shell.List:
 			l.list(p, u)
+			l.showReal(u.path)
 		case l.bars(p, u) || path.Named != path.Real && l.barsLink(p, path):
 		case u.write:
 			l.change(p, path)
-		case path.Access != shell.Mention && l.beyond(u.path):
-			l.note(reaching, label(p.Command)+" reads "+l.show(u.path)+", outside the workspace", l.pathGrant(u))
+		case path.Access != shell.Mention:
+			if l.beyond(u.path) {
+				l.note(reaching, label(p.Command)+" reads "+l.show(u.path)+", outside the workspace", l.pathGrant(u))
+			}
+			l.showReal(u.path)
 		}
 	}
 	for _, d := range p.Discards {
@@ -77,8 +82,40 @@ func (l *line) paths(p *part) {
 	}
 }
 
+// twin returns the file that the line would find in the sandbox's own /tmp in
+// place of path, which exists in the real one; or "".
+func (l *line) twin(path string) string {
+	if l.Temp == nil || !l.stays || !within("/tmp", path) || l.root(path) != "" || scratch(path) || !l.confined() {
+		return ""
+	}
+	return l.Temp(path)
+}
+
+// private reports whether u means the sandbox's own file in /tmp, although the
+// real /tmp has one of that name: this line or an earlier one writes it.
+func (l *line) private(u use) bool {
+	twin := l.twin(u.path)
+	if twin == "" || l.mayUse(u) {
+		return false
+	}
+	return exists(twin) || slices.ContainsFunc(l.parts, func(p *part) bool {
+		return slices.ContainsFunc(p.Paths, func(path shell.Path) bool { return path.Access >= shell.Write && within(path.Real, u.path) })
+	})
+}
+
+// showReal lets the line find a file of the real /tmp, for when it is allowed to read it.
+func (l *line) showReal(path string) {
+	if twin := l.twin(path); twin != "" && twin != path && !l.protected(path) {
+		l.Shown = append(l.Shown, path)
+	}
+}
+
+// guardsWrites reports whether a rule limits where edits land. The default
+// rules of Godspeed 0.4 do not count: they name what is protected anyway.
 func (s *settings) guardsWrites() bool {
-	return slices.ContainsFunc(slices.Concat(s.deny, s.ask), func(r *rule) bool { return r.writes })
+	return slices.ContainsFunc(slices.Concat(s.deny, s.ask), func(r *rule) bool {
+		return r.writes && !slices.Contains([]string{".env", ".env.*", ".ssh/*", ".aws/*"}, r.pattern)
+	})
 }
 
 // beyond reports whether reading path is a read outside the workspace that nothing allows.
@@ -190,7 +227,7 @@ func (l *line) lost() {
 		paths := slices.Compact(slices.Sorted(slices.Values(l.losses[kind])))
 		switch {
 		case len(paths) > 0 && l.AtRisk != nil:
-			l.Losses = append(l.Losses, l.AtRisk(Loss{kind, paths})...)
+			l.Losses = append(l.Losses, l.AtRisk(Loss{kind, paths, l.Turn})...)
 		case kind != Unsaved:
 			l.Losses = append(l.Losses, paths...)
 		}

@@ -38,6 +38,7 @@ type Config struct {
 	Workspace []string // resolved; Dir if empty
 	Home      string
 	StateDir  string   // this program's own folder, which is protected
+	AuditDir  string   // so is the folder of its logs
 	Readable  []string // folders that may be read although outside the workspace or under StateDir
 
 	// The settings sandbox.read, sandbox.write, sandbox.env, sandbox.outside and network.allow.
@@ -48,6 +49,13 @@ type Config struct {
 	// Confined reports whether the sandbox keeps commands from secrets and
 	// within the workspace. It is called only when the answer matters.
 	Confined func() bool
+	// Exposed returns a protected path, if only that keeps Confined from holding.
+	Exposed func() string
+	// Temp returns where on this machine the file is that commands know as path,
+	// if that is in their private temporary folder, and otherwise "".
+	Temp func(path string) string
+	// Hook reports whether git runs this file of the workspace as a hook.
+	Hook func(resolved string) bool
 	// AtRisk returns the files that a command would really lose. If there are
 	// none, there is no question.
 	AtRisk func(Loss) []string
@@ -68,6 +76,7 @@ const (
 type Loss struct {
 	Kind  LossKind
 	Paths []string // resolved; a folder means all below it
+	Turn  string   // that of the Request
 }
 
 // Request is an action to be judged.
@@ -75,6 +84,7 @@ type Request struct {
 	Tool    tool.Spec
 	Subject string
 	Effects tool.Effects
+	Turn    string // the turn that it is part of
 }
 
 // Verdict is the answer to a Request.
@@ -95,10 +105,13 @@ type Decision struct {
 	// are none if the action asks each time or nothing can lift the denial.
 	Grants []Grant
 	Losses []string // the files that would be lost
+	Shown  []string // what the command reads of the real /tmp, which the sandbox would hide
 
 	Review   bool // edits need a diff review, even with Allow
 	ReadOnly bool // changes nothing: may run in parallel and needs no snapshot
 	Git      bool // only git and read-only commands, some of which write .git
+	Status   bool // runs git status, which takes a masked file for a changed one
+	Mixed    bool // git would have to write .git beside other programs
 	Outside  bool // runs outside the sandbox
 	Ordinary bool // asks only as a command in the sandbox: allowing shell(*) covers all such
 	Named    bool // an allow rule names the tool, and so covers its programs in the sandbox
@@ -143,5 +156,14 @@ func ConfigNames() []string {
 		".godspeed", ".claude", ".codex", ".gemini", ".cursor", ".windsurf", ".opencode", ".pi", ".crush",
 		".mcp.json", "opencode.json", "opencode.jsonc", "crush.json", ".crush.json", ".aider.conf.yml",
 		".vscode/tasks.json", ".vscode/settings.json", ".vscode/mcp.json", ".zed/settings.json", ".zed/tasks.json",
+	}
+}
+
+// HomeConfigNames is ConfigNames for the home folder, which a workspace may hold.
+// What a shell runs at its start decides what git and every agent run.
+func HomeConfigNames() []string {
+	return []string{
+		".gitconfig", ".config/git", ".config/opencode", ".config/crush", ".config/fish",
+		".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zprofile", ".zshrc", ".zlogin",
 	}
 }

@@ -92,6 +92,8 @@ type Options struct {
 	// variables to pass. Hosts lists hosts that need no question, as NAME,
 	// NAME:PORT or *.NAME; localhost:PORT forwards that port of this machine.
 	Read, Write, Env, Hosts []string
+	// Status says that the command runs git status, which is to overlook masked files.
+	Status bool
 	// Background offers the ports that the command listens on to this machine.
 	Background bool
 }

@@ -16,14 +16,15 @@ import (
 // maxNamed is the most things of one kind that a note names.
 const maxNamed = 5
 
-const splitNote = "Git's own folder is read-only for a line that also runs other programs. " +
+// SplitNote tells the model how to run git commands that write.
+const SplitNote = "Git's own folder is read-only for a line that also runs other programs. " +
 	"Run the git commands in a call of their own."
 
 // Explain returns, after Wait, a short note for the model on what the sandbox
 // blocked or undid and how to ask for it, or "". output is what the command printed.
 func (p *Process) Explain(output string) string {
 	line := strings.Join(p.spec.Argv, " ")
-	notes := p.explainVariables(line, output)
+	notes := append(p.explainTemp(output), p.explainVariables(line, output)...)
 	if p.confined {
 		notes = slices.Concat(p.explainUndone(), p.explainNetwork(output), p.explainWrites(output), p.explainReads(line, output), notes)
 	}
@@ -131,7 +132,7 @@ func (p *Process) explainWrite(path string) string {
 	case within(l.hidden, path):
 		return fmt.Sprintf("%q is protected. %s", name, rerun("read:"+name))
 	case inGit && p.opts.Profile == Confined && l.plan.Access(path) != jail.Write && filepath.Base(filepath.Dir(path)) != "hooks":
-		return splitNote
+		return SplitNote
 	case within(l.sealed, path):
 		return fmt.Sprintf("%q configures git or an agent and is read-only. %s", name, rerun("write:"+name))
 	case slices.Contains(l.plan.Pins, path):
@@ -170,7 +171,9 @@ func (p *Process) explainReads(line, output string) (notes []string) {
 			short = filepath.Base(name)
 		}
 		inside := p.s.gate != nil && within(p.s.cfg.Workspace, path)
-		if !inside && len(notes) < maxNamed && (mentions(line, short) || (p.code != 0 || sawMask) && mentions(output, short)) {
+		// A line that works may be reading the part of a folder that it was given.
+		partly := p.code == 0 && slices.ContainsFunc(p.layout.read, func(shown string) bool { return files.Within(path, shown) })
+		if !inside && !partly && len(notes) < maxNamed && (mentions(line, short) || (p.code != 0 || sawMask) && mentions(output, short)) {
 			notes = append(notes, fmt.Sprintf("%q is protected. %s", name, rerun("read:"+name)))
 		}
 	}

@@ -41,7 +41,7 @@ func (p *Process) prepareGit(env *environment) error {
 		if err := p.overlookMasks(env, repo, names); err != nil {
 			return fmt.Errorf("keep git from staging protected files: %w", err)
 		}
-		if p.opts.Profile == Git {
+		if p.opts.Profile == Git || p.opts.Status {
 			p.atEnd(p.s.tracker.Skip(repo, names))
 		}
 	}

@@ -192,26 +192,13 @@ func (l *layout) tidy() {
 	}
 }
 
-func inTemp(path string) bool { return strings.HasPrefix(path, "/tmp/") }
-
-// replaceTemp puts the private temp folder at /tmp. Of the real one, only the
-// folders stay that hold the workspace, the home folder or programs on PATH.
+// replaceTemp puts the private temp folder at /tmp.
 func (l *layout) replaceTemp(repos []tamper.Repo) {
 	l.plan.Rules = append(l.plan.Rules, jail.Rule{Path: "/dev/shm", Access: jail.Write, Source: l.site.shm})
 	if within(l.cfg.Workspace, "/tmp") || slices.Contains(l.write, "/tmp") {
 		return
 	}
-	needed := slices.Concat(l.cfg.Workspace, l.site.path, []string{l.site.program, l.site.home, l.site.scratch})
-	for _, repo := range repos {
-		needed = append(needed, repo.Common)
-	}
-	shown := slices.Concat(l.read, l.write)
-	for _, path := range needed {
-		if inTemp(path) {
-			name, _, _ := strings.Cut(path[len("/tmp/"):], "/")
-			shown = append(shown, "/tmp/"+name)
-		}
-	}
+	shown := slices.Concat(l.read, l.write, l.keptOfTemp(repos))
 	l.plan.Rules = slices.DeleteFunc(l.plan.Rules, func(rule jail.Rule) bool {
 		return rule.Access == jail.Hide && inTemp(rule.Path) && !within(shown, rule.Path)
 	})

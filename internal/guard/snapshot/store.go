@@ -29,6 +29,7 @@ type Store struct {
 	dir   string   // shared by all workspaces
 	home  string   // this workspace's folder
 	roots []string // resolved; the first one names the workspace
+	leave []string
 
 	mu      sync.Mutex
 	use     *flock.Flock // shared while open, which keeps Prune away
@@ -43,9 +44,10 @@ type Store struct {
 
 // Open returns the store under dir for a workspace made of roots, which are
 // resolved folders. It touches no file until the store is used. If dir lies in a
-// root it is not scanned, nor is the folder above it, where the logs are.
-func Open(dir string, roots []string) *Store {
-	s := &Store{dir: dir, taken: map[Hash]struct{}{}, loaded: map[Hash]*folder{}}
+// root it is not scanned, nor is the folder above it, where the logs are, nor
+// any of the folders in leave.
+func Open(dir string, roots []string, leave ...string) *Store {
+	s := &Store{dir: dir, leave: leave, taken: map[Hash]struct{}{}, loaded: map[Hash]*folder{}}
 	for _, root := range roots {
 		if !slices.Contains(s.roots, root) {
 			s.roots = append(s.roots, root)
@@ -80,7 +82,7 @@ func (s *Store) open(ctx context.Context) error {
 	if err = errors.Join(err, os.MkdirAll(s.objects.dir, 0o700), os.MkdirAll(filepath.Join(s.home, "journals"), 0o700)); err != nil {
 		return errors.Join(err, use.Unlock())
 	}
-	s.use, s.skip = use, append([]string{own, filepath.Dir(own)}, s.roots...)
+	s.use, s.skip = use, slices.Concat([]string{own, filepath.Dir(own)}, s.roots, s.leave)
 	return nil
 }
 
