@@ -197,6 +197,29 @@ func TestNoInvalidHistoryIsSent(t *testing.T) {
 	})
 }
 
+func TestASmallWindowLastsAllDay(t *testing.T) {
+	const window, prompts = 8192, 200
+	server := script.Start(slices.Repeat([]script.Turn{{Text: strings.Repeat("a reply ", 150), Usage: model.Usage{Output: 300}}}, 2*prompts)...)
+	defer server.Close()
+	d := newDesk(t, t.TempDir(), server.URL, fmt.Sprint("GODSPEED_MAX_CONTEXT_TOKENS=", window))
+	d.open(t, "")
+	defer d.close(t)
+	for i := range prompts {
+		words := fmt.Sprintf("Order %d. %s", i, strings.Repeat("and so on ", 20))
+		noError(t, d.Prompt(t.Context(), agent.Input{Text: words + agent.AttachmentStart + strings.Repeat("attached ", 50)}).Err)
+	}
+	requests := server.Requests()
+	for i, r := range requests {
+		if len(r.Body) > 4*window {
+			t.Fatalf("request %d has %d bytes", i, len(r.Body))
+		}
+	}
+	if extra := len(requests) - prompts; extra > prompts/2 {
+		t.Errorf("compaction took %d requests", extra)
+	}
+	has(t, string(requests[len(requests)-1].Body), "Order 0. and so on", "messages left out", "Order 185. and so on")
+}
+
 // longSession stores a session of 2,000 messages and 4 MB, behind a server
 // that takes no time: it throws the request away, and says "done".
 func longSession(b *testing.B) (d *desk, id string) {

@@ -61,6 +61,12 @@ func TestFallback(t *testing.T) {
 		w.run("--continue")
 		w.wantAsked("fake spare spare fake")
 	})
+	t.Run("serves a sub-agent", func(t *testing.T) {
+		w := crew(t, "fallback_models: [openai/spare]\ncheap_model: openai/cheap",
+			calling(call("spawn_agent", "task", "look")), outage, calling(readFile("README")), saying("report"), saying("done"))
+		has(t, w.run().stderr, "Falling back to openai/spare")
+		w.wantAsked("fake fake spare spare fake")
+	})
 	t.Run("is not opened until it is needed", func(t *testing.T) {
 		w := crew(t, "fallback_models: [nowhere]", saying("done"))
 		lacks(t, w.run().stderr, "nowhere")
@@ -185,7 +191,7 @@ func TestCost(t *testing.T) {
 	t.Run("a limit on an unknown price is refused", func(t *testing.T) {
 		w := crew(t, "fallback_models: [openai/spare]")
 		has(t, w.godspeed(4, "run", "task", "--max-cost", "1").stderr, "models.openai/fake")
-		w.interactive().typed("/budget 1", "needs the model's price").typed("/budget", "There is no cost limit")
+		w.interactive().typed("/budget 1", "Requests will be refused").typed("hello", "Error: a cost limit needs")
 		w.wantAsked("")
 	})
 }

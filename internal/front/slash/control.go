@@ -3,13 +3,13 @@ package slash
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
 	"godspeed/internal/agent"
 	"godspeed/internal/base/text"
-	"godspeed/internal/model"
 )
 
 func quit(_ context.Context, env *Env, _ string) error {
@@ -87,18 +87,17 @@ func budget(_ context.Context, env *Env, args string) error {
 		if err != nil || !(limit > 0) || math.IsInf(limit, 0) {
 			return errors.New("give US dollars above 0, as in /budget 2.50, or off")
 		}
-		if info := env.Session.Speaker(); info.Name != "" {
-			if err := model.NewBudget(limit).Check(info); err != nil {
-				return err
-			}
-		}
 		b.SetLimit(limit)
 	}
 	if b.Limit() == 0 {
 		return env.say("There is no cost limit.")
 	}
 	_, cost := b.Spent()
-	return env.say("The cost limit is $%g, and $%.4f counts against it.", b.Limit(), cost)
+	report := fmt.Sprintf("The cost limit is $%g, and $%.4f counts against it.", b.Limit(), cost)
+	if info := env.Session.Speaker(); info.Name != "" && !info.Priced {
+		report += fmt.Sprintf("\nRequests will be refused, as %v.", b.Check(info))
+	}
+	return env.say("%s", report)
 }
 
 func autoCommit(_ context.Context, env *Env, args string) error {

@@ -3,6 +3,7 @@ package transcript
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -124,9 +125,8 @@ func (c *content) MarshalJSON() ([]byte, error) {
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' { // most of a file, and known to be valid by now: json.Unmarshal would scan it twice more
-		c.text = gjson.Parse(string(data)).Str
-		return nil
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
 	}
 	var blocks []block
 	if err := json.Unmarshal(data, &blocks); err != nil {
@@ -151,6 +151,19 @@ func (c *content) UnmarshalJSON(data []byte) error {
 	}
 	c.text = strings.Join(texts, "\n")
 	return nil
+}
+
+// parse fills l from its JSON. The text of a message is most of a file, so it
+// is lifted out for gjson, which reads it several times faster.
+func (l *line) parse(raw []byte) error {
+	whole := string(raw)
+	text := gjson.Get(whole, "content")
+	if text.Type != gjson.String || text.Index == 0 || !gjson.Valid(text.Raw) {
+		return json.Unmarshal(raw, l)
+	}
+	err := json.Unmarshal(slices.Concat(raw[:text.Index], []byte("null"), raw[text.Index+len(text.Raw):]), l)
+	l.Content = &content{text: text.Str}
+	return err
 }
 
 func lineOf(e Entry) line {

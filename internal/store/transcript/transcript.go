@@ -89,7 +89,7 @@ func decode(raw [][]byte) ([]line, []error) {
 		wg.Go(func() {
 			for i := next.Add(1) - 1; i < int64(len(raw)); i = next.Add(1) - 1 {
 				if len(bytes.TrimSpace(raw[i])) > 0 {
-					errs[i] = json.Unmarshal(raw[i], &lines[i])
+					errs[i] = lines[i].parse(raw[i])
 				}
 			}
 		})

@@ -60,7 +60,7 @@ func TestTheFirstDamagedLineIsNamed(t *testing.T) {
 	data, err := os.ReadFile(path)
 	check(t, err)
 	lines := strings.SplitAfter(string(data), "\n")
-	lines[5], lines[199], lines[500] = "\r\n", `{"role":"user","content":7}`+"\n", "{\n"
+	lines[5], lines[199], lines[500] = "\r\n", `{"role":"user","content":"a`+"\x00\x00\"}\n", "{\n"
 	damaged := strings.Join(lines, "")
 	check(t, os.WriteFile(path, []byte(damaged), 0o600))
 	if _, err := store.Open(written.ID); err == nil || !strings.Contains(err.Error(), ".jsonl:200: ") {
