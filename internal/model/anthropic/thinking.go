@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ type Thinking struct {
 func Think(info model.Info, req *model.Request) (t Thinking) {
 	switch budget := min(max(req.ThinkingBudget, leastBudget), info.MaxOutput*3/4); {
 	case req.ThinkingBudget <= 0:
-	case adaptive(info.Name):
+	case adaptive(path.Base(info.Name)):
 		t.Thinking.Type, t.OutputConfig.Effort = "adaptive", wire.Effort(req.ThinkingBudget)
 	case budget >= leastBudget && !begunWithout(req.Messages, info.Name):
 		t.Thinking.Type, t.Thinking.Budget = "enabled", budget

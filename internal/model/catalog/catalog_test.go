@@ -15,12 +15,12 @@ func TestLookup(t *testing.T) {
 		"openai/gpt-5.5":              {5, 30, 0.5, 5},
 		"openai/gpt-4o":               {2.5, 10, 1.25, 2.5},
 	} {
-		if m := Lookup(name); m.Price == nil || *m.Price != want || m.Window < 128000 {
+		if m := Load("").Lookup(name); m.Price == nil || *m.Price != want || m.Window < 128000 {
 			t.Errorf("%s: got %+v, %+v", name, m, m.Price)
 		}
 	}
 	for _, name := range []string{"", "openai/", "openai/gpt", "gpt-4o", "openai/gpt-4o\t128000\t8192", "openai/gpt-4o\t128000"} {
-		if m := Lookup(name); m != (Model{}) {
+		if m := Load("").Lookup(name); m != (Model{}) {
 			t.Errorf("%q: got %+v", name, m)
 		}
 	}
@@ -31,7 +31,7 @@ func TestTablesAreSound(t *testing.T) {
 		if line[0] == '#' {
 			continue
 		}
-		m := Lookup(fields(line)[0])
+		m := Load("").Lookup(fields(line)[0])
 		if p := m.Price; m.Window <= 0 || p != nil && (p.CacheRead > p.Input || p.CacheWrite < p.Input || p.Output < 0) {
 			t.Errorf("unsound: %s", line)
 		}

@@ -78,9 +78,6 @@ func Load(dir string) Catalog {
 	return Catalog{string(data)}
 }
 
-// Lookup finds a model in the built-in table.
-func Lookup(name string) Model { return Catalog{}.Lookup(name) }
-
 // Lookup finds provider/model. A name without its date finds the dated model.
 func (c Catalog) Lookup(name string) Model {
 	if strings.ContainsAny(name, "\t\n") {

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ const foreign = "skip_thought_signature_validator"
 
 type head struct {
 	Config struct {
-		MaxOutput int      `json:"maxOutputTokens"`
+		MaxOutput int      `json:"maxOutputTokens,omitempty"`
 		Thinking  thinking `json:"thinkingConfig,omitzero"`
 	} `json:"generationConfig"`
 	Tools  []tools `json:"tools,omitempty"`
@@ -111,7 +112,7 @@ func (m *Model) head(req *model.Request) (h head) {
 	switch budget, level := req.ThinkingBudget, strings.ToUpper(wire.Effort(req.ThinkingBudget)); {
 	case budget <= 0:
 	case m.early():
-		h.Config.Thinking = thinking{Show: true, Budget: max(min(budget, m.info.MaxOutput*3/4, 24576), 512)} // what every 2.5 model takes
+		h.Config.Thinking = thinking{Show: true, Budget: max(min(budget, cmp.Or(m.info.MaxOutput*3/4, budget), 24576), 512)} // what every 2.5 model takes
 	case level == "MEDIUM" && strings.HasPrefix(m.id, "gemini-3-pro"):
 		h.Config.Thinking = thinking{Show: true, Level: "HIGH"} // it has no level between
 	default:

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"godspeed/internal/base/files"
 	"godspeed/internal/model/bedrock"
 	"godspeed/internal/model/catalog"
 	"godspeed/internal/model/vertex"
@@ -100,7 +101,7 @@ func (t *target) vertex() (host, error) {
 		return h, err
 	}
 	keyVar := t.keyVar(vertexKeyVars()...)
-	account, err := vertex.Find(t.env(keyVar), keyVar)
+	account, err := vertex.Find(files.ExpandHome(t.env("HOME"), t.env(keyVar)), keyVar)
 	if err != nil {
 		return h, err
 	}

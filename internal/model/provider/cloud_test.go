@@ -23,7 +23,7 @@ func sent(t *testing.T, s *script.Server, name string, o provider.Options) strin
 	s.Append(script.Turn{Text: "Yes."})
 	turn(t, open(t, name, o), request(user("Go.")))
 	r := s.Requests()[len(s.Requests())-1]
-	return fmt.Sprint(r.Path, "?", r.Query.Encode(), " ", r.Header)
+	return fmt.Sprint(r.Target, " ", r.Header)
 }
 
 func TestAddresses(t *testing.T) {
@@ -33,20 +33,20 @@ func TestAddresses(t *testing.T) {
 		name      string
 		env, want []string
 	}{
-		{"gpt-5", nil, []string{"/v1/chat/completions? "}},
-		{"openai/responses/gpt-5", nil, []string{"/v1/responses? "}},
+		{"gpt-5", nil, []string{"/v1/chat/completions "}},
+		{"openai/responses/gpt-5", nil, []string{"/v1/responses "}},
 		{"gemini/g", nil, []string{"/v1beta/models/g:streamGenerateContent?alt=sse ", "X-Goog-Api-Key:[" + key, "!Authorization"}},
 		{"gemini/g", []string{"GEMINI_BASE_URL", s.URL + "/v1beta/openai/"}, []string{"/v1beta/models/g:"}},
-		{"azure/d", nil, []string{"/openai/v1/chat/completions? ", "Api-Key:[" + key, "!Authorization"}},
+		{"azure/d", nil, []string{"/openai/v1/chat/completions ", "Api-Key:[" + key, "!Authorization"}},
 		{"azure/d", []string{"AZURE_API_BASE", pasted}, []string{"/openai/deployments/d/chat/completions?api-version=2025-01-01-preview "}},
 		{"azure/responses/d", []string{"AZURE_API_VERSION", "2025-04-01"}, []string{"/openai/responses?api-version=2025-04-01 "}},
 		{"azure/d", []string{"AZURE_API_KEY", "", "AZURE_AD_TOKEN", "entra"}, []string{"Authorization:[Bearer entra]", "!Api-Key"}},
-		{"bedrock/converse/a.b-v1:0", nil, []string{"/model/a.b-v1:0/converse-stream? ", "Bearer " + key}},
+		{"bedrock/converse/a.b-v1:0", nil, []string{"/model/a.b-v1%3A0/converse-stream ", "Bearer " + key}},
 		{"bedrock/arn:aws:bedrock:eu-west-3:1:profile/x", []string{"AWS_BEARER_TOKEN_BEDROCK", "", "AWS_ACCESS_KEY_ID", "id", "AWS_SECRET_ACCESS_KEY", key},
 			[]string{"AWS4-HMAC-SHA256 Credential=id/", "/eu-west-3/bedrock/", "!" + key}},
 		{"vertex_ai/g", nil, []string{"/v1/projects/p/locations/global/publishers/google/models/g:streamGenerateContent?alt=sse ", "Bearer " + script.Token}},
-		{"vertex_ai/claude-x@1", []string{"VERTEXAI_LOCATION", "us-east5"}, []string{"/us-east5/publishers/anthropic/models/claude-x@1:streamRawPredict? ", "!Anthropic-"}},
-		{"litellm_proxy/any", []string{"LITELLM_PROXY_API_BASE", s.URL, "LITELLM_PROXY_API_KEY", key}, []string{"/chat/completions? ", key}},
+		{"vertex_ai/claude-x@1", []string{"VERTEXAI_LOCATION", "us-east5"}, []string{"/us-east5/publishers/anthropic/models/claude-x@1:streamRawPredict ", "!Anthropic-"}},
+		{"litellm_proxy/any", []string{"LITELLM_PROXY_API_BASE", s.URL, "LITELLM_PROXY_API_KEY", key}, []string{"/chat/completions ", key}},
 	} {
 		wantIn(t, sent(t, s, c.name, with(at(s.URL), c.env...)), c.want...)
 	}

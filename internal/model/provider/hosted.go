@@ -47,15 +47,37 @@ func (t *target) openHosted() (model.Model, error) {
 		return nil, err
 	}
 	known := t.known()
-	m := wire.Fitting(t.codec(h, known), takes(h.protocol, known))
-	if !h.custom && family(t.id) != "" || t.provider == bedrockName && strings.Contains(t.id, "claude") {
+	info := t.describe(known, false)
+	asked := info
+	if t.guessed(known) && h.protocol != catalog.Anthropic && !t.claudeOnBedrock() {
+		asked.MaxOutput = 0 // the server chooses: a guess could be too large for it, or cut reasoning short
+	}
+	m := wire.Fitting(described{t.codec(h, asked, known), info}, takes(h.protocol, known))
+	if !h.custom && family(t.id) != "" || t.claudeOnBedrock() {
 		return m, nil // when Claude, GPT or Gemini writes a call as text, it is quoting one
 	}
 	return textcall.Recovering(m), nil
 }
 
-func (t *target) codec(h host, known catalog.Model) model.Model {
-	info, onVertex := t.describe(known, false), t.provider == vertexName
+func (t *target) claudeOnBedrock() bool {
+	return t.provider == bedrockName && strings.Contains(t.id, "claude")
+}
+
+// guessed reports whether nothing is known of the model's limits.
+func (t *target) guessed(known catalog.Model) bool {
+	return cmp.Or(known.Window, t.Window, t.override.Window, t.override.MaxOutput) == 0
+}
+
+// described is a model with another Info than its codec has.
+type described struct {
+	model.Model
+	info model.Info
+}
+
+func (d described) Info() model.Info { return d.info }
+
+func (t *target) codec(h host, info model.Info, known catalog.Model) model.Model {
+	onVertex := t.provider == vertexName
 	switch {
 	case h.protocol == catalog.Anthropic && onVertex:
 		return anthropic.OnVertex(info, t.id, h.endpoint)
@@ -70,7 +92,7 @@ func (t *target) codec(h host, known catalog.Model) model.Model {
 	case h.protocol == catalog.Converse:
 		return bedrock.New(info, t.id, h.endpoint)
 	}
-	return openai.New(info, t.id, h.endpoint, t.dialect(known, h.custom))
+	return openai.New(info, t.id, h.endpoint, t.dialect(h.custom))
 }
 
 // compatible finds a provider that needs no more than an address and a key.
@@ -141,7 +163,7 @@ func (t *target) headers() (http.Header, error) {
 	return header, nil
 }
 
-func (t *target) dialect(known catalog.Model, custom bool) openai.Dialect {
+func (t *target) dialect(custom bool) openai.Dialect {
 	var d openai.Dialect
 	switch {
 	case t.provider == "openai" && !custom, t.provider == azureName:
@@ -152,9 +174,6 @@ func (t *target) dialect(known catalog.Model, custom bool) openai.Dialect {
 		d = openai.AlwaysReasoning
 	case t.provider == "openrouter" && strings.HasPrefix(t.id, "anthropic/"):
 		d = openai.CacheControl
-	}
-	if cmp.Or(known.Window, t.Window, t.override.Window, t.override.MaxOutput) == 0 {
-		d |= openai.NoOutputCap // a guess could be larger than the whole window
 	}
 	return d
 }

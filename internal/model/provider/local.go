@@ -120,7 +120,7 @@ func (t *target) openOllama(ctx context.Context) (model.Model, error) {
 		t.override.Window = min(t.override.Window, details.MaxWindow) // Ollama would do so, and not tell
 	}
 	window := details.Window(server.memory(), weights)
-	return local(server.Model(t.describe(catalog.Model{Window: window}, !details.Remote), details), details.Sees), nil
+	return local(server.Model(t.describe(catalog.Model{Window: window}, !details.Remote), details), details.Sees, true), nil
 }
 
 // llamaCpp is a running llama.cpp server.
@@ -169,12 +169,12 @@ func (t *target) openLlamaCpp(ctx context.Context) (model.Model, error) {
 		return nil, err
 	}
 	info := t.describe(catalog.Model{Window: server.window}, true)
-	return local(openai.New(info, t.id, server.endpoint, server.dialect), server.sees), nil
+	return local(openai.New(info, t.id, server.endpoint, server.dialect), server.sees, false), nil
 }
 
 // local wraps a model of Ollama or llama.cpp, neither of which reads PDFs.
-func local(m model.Model, sees bool) model.Model {
-	takes := wire.Takes{Budget: true}
+func local(m model.Model, sees, inResults bool) model.Model {
+	takes := wire.Takes{Budget: true, InResults: inResults}
 	if sees {
 		takes.Media = []string{"image/png", "image/jpeg", "image/webp"}
 	}

@@ -120,8 +120,38 @@ func TestResponsesLearnsWhatIsRefused(t *testing.T) {
 		s := serve(t, script.Turn{Status: 400, Text: refusal}, script.Turn{Text: "Yes."})
 		req := request(user("Go."))
 		req.ThinkingBudget = 2000
-		turn(t, open(t, "openai/responses/fake", at(s.URL)), req)
+		turn(t, open(t, "openai/responses/gpt-5", at(s.URL)), req)
+		wantIn(t, s.Requests()[0].Body, `"summary"`, "include", "max_output")
 		wantIn(t, s.Requests()[1].Body, want)
+	}
+}
+
+func TestResponsesEchoesItemsThatCameWhole(t *testing.T) {
+	var data []string
+	for i, item := range []string{
+		`"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"e"`,
+		`"type":"message","phase":"commentary","content":[{"type":"output_text","text":"One."}]`,
+		`"type":"message","phase":"final_answer","content":[{"type":"output_text","text":"Two."}]`,
+	} {
+		data = append(data, fmt.Sprintf(`{"type":"response.output_item.done","output_index":%d,"item":{%s}}`, i, item))
+	}
+	url, bodies := events(t, append(data, `{"type":"response.completed"}`)...)
+	m, req := open(t, "openai/responses/fake", at(url)), request(user("Go."))
+	turn(t, m, req)
+	turn(t, m, stored(t, req))
+	<-bodies
+	wantIn(t, <-bodies, `{"type":"reasoning","summary":[],"encrypted_content":"e"},`,
+		`"content":"One.","phase":"commentary"}`, `"content":"Two.","phase":"final_answer"}`)
+}
+
+func TestUnknownModelsGetNoGuessedCap(t *testing.T) {
+	for name, want := range map[string]string{
+		"openai/responses/new": "!max_output", "gemini/new": "!maxOutput", "bedrock/new": "!maxTokens",
+		"bedrock/claude-new": `"maxTokens":8192`, "anthropic/new": `"max_tokens":8192`,
+	} {
+		s := serve(t, script.Turn{Text: "Yes."})
+		turn(t, open(t, name, at(s.URL)), request(user("Go.")))
+		wantIn(t, s.Requests()[0].Body, want)
 	}
 }
 

@@ -31,6 +31,7 @@ type item struct {
 	Type      string     `json:"type"`
 	Role      model.Role `json:"role,omitempty"`
 	Content   content    `json:"content,omitzero"`
+	Phase     string     `json:"phase,omitempty"`
 	CallID    string     `json:"call_id,omitempty"`
 	Name      string     `json:"name,omitempty"`
 	Arguments string     `json:"arguments,omitempty"`
@@ -91,10 +92,13 @@ func (m *Model) encode(msg *model.Message) []byte {
 		return wire.JSON(item{Type: "function_call_output", CallID: wire.Safe(msg.CallID), Output: input(msg)})
 	}
 	var items []item
+	var phase string
 	for p := range wire.Parts(msg, m.info.Name) {
 		switch {
 		case p.Call != nil:
 			items = append(items, item{Type: "function_call", CallID: wire.Safe(p.Call.ID), Name: wire.Safe(p.Call.Name), Arguments: string(wire.Args(*p.Call))})
+		case p.Thinking != nil && p.Thinking.Opaque == "":
+			phase = p.Thinking.Signature
 		case p.Thinking != nil:
 			thought := item{Type: "reasoning", Summary: []part{}, Encrypted: p.Thinking.Opaque}
 			if p.Thinking.Text != "" {
@@ -102,7 +106,7 @@ func (m *Model) encode(msg *model.Message) []byte {
 			}
 			items = append(items, thought)
 		default:
-			items = append(items, item{Type: "message", Role: msg.Role, Content: content{{Text: p.Text}}})
+			items = append(items, item{Type: "message", Role: msg.Role, Content: content{{Text: p.Text}}, Phase: phase})
 		}
 	}
 	return wire.Elements(items)

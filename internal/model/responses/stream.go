@@ -46,6 +46,7 @@ type decoder struct {
 type progress struct {
 	call     *wire.PartialCall
 	thought  *wire.Thought
+	phased   bool
 	streamed bool // it came in pieces, which its closing event repeats
 }
 
@@ -108,6 +109,10 @@ func (d *decoder) open(index int, it *item) *progress {
 		p.call, p.streamed = d.StartCall(it.CallID, it.Name), false
 	case it.Type == "reasoning" && p.thought == nil:
 		p.thought = d.StartThought(d.origin)
+	case it.Phase != "" && !p.phased:
+		// Whether text is commentary or the answer is for the model that wrote it, as a signature is.
+		d.Sign(d.origin, it.Phase)
+		p.phased = true
 	}
 	return p
 }

@@ -61,7 +61,7 @@ type geminiPart struct {
 	}
 	FunctionResponse *struct {
 		ID, Name string
-		Response struct{ Output, Error jsonText }
+		Response struct{ Output, Error, Content jsonText }
 	}
 }
 
@@ -79,7 +79,9 @@ func (f geminiFormat) decode(r *Request) error {
 			Parts []geminiPart
 		}
 	}
-	if err := json.Unmarshal(r.Body, &raw); err != nil {
+	// Google takes both spellings of a name, and LiteLLM mixes them.
+	camel := strings.NewReplacer(`"function_call":`, `"functionCall":`, `"function_response":`, `"functionResponse":`)
+	if err := json.Unmarshal([]byte(camel.Replace(string(r.Body))), &raw); err != nil {
 		return err
 	}
 	r.Model, r.System = f.model, raw.SystemInstruction.Parts.text()
@@ -146,7 +148,7 @@ func (r *Request) addResponses(calls []Call, parts []geminiPart) error {
 		if answer == nil || answer.Name != calls[i].Name || answer.ID != "" && answer.ID != calls[i].ID {
 			return fmt.Errorf("part %d is not the response to %s", i, calls[i].Name)
 		}
-		r.Messages = append(r.Messages, Message{Role: model.Tool, CallID: calls[i].ID, Text: string(answer.Response.Output + answer.Response.Error)})
+		r.Messages = append(r.Messages, Message{Role: model.Tool, CallID: calls[i].ID, Text: string(answer.Response.Output + answer.Response.Error + answer.Response.Content)})
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 // Request is a chat request as it arrived, and as it reads in any format.
 type Request struct {
 	Path   string
-	Query  url.Values
+	Target string // the path and the query, as they were sent
 	Header http.Header
 	Body   []byte
 	Client string // the connection's remote address
