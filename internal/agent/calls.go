@@ -139,6 +139,7 @@ func (b *batch) finish(reply *model.Reply, take func(guard.Outcome)) {
 func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error {
 	var failure error
 	var found []instructions.File
+	var shown exhibits
 	calls, stuck, warned := reply.Message.Calls, false, t.malformed > 0
 	b.finish(reply, func(out guard.Outcome) {
 		if err := errors.Join(out.Fatal, t.answer(calls[0], out.Result)); err != nil && failure == nil {
@@ -146,13 +147,14 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 			b.cancel() // nothing more runs off the record
 		}
 		calls = calls[1:]
+		shown.add(out)
 		t.emitOutcome(out)
 		stuck = t.count(out) || stuck
 		for _, path := range out.Touched {
 			found = append(found, t.instructions.Touch(path)...)
 		}
 	})
-	if err := errors.Join(failure, t.payUp(), t.instruct(found), context.Cause(ctx)); err != nil {
+	if err := errors.Join(failure, t.exhibit(shown), t.payUp(), t.instruct(found), context.Cause(ctx)); err != nil {
 		return err
 	}
 	switch {

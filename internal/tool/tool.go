@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"godspeed/internal/base/proc"
+	"godspeed/internal/model"
 )
 
 // Tier ranks a tool by the worst that it can do.
@@ -143,6 +144,9 @@ type Result struct {
 	// Seen maps each file whose content the model now knows to the hash of that
 	// content. It is stored, so that a resumed session still notices changes.
 	Seen map[string]string
+	// Media holds images and PDFs for the model, which gets them after the
+	// results of its reply. They cannot be redacted.
+	Media []model.Media
 }
 
 // Func builds a Tool from a function of typed arguments.
