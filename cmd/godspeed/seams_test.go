@@ -71,6 +71,14 @@ func TestCommandsCanReadSpilledOutput(t *testing.T) {
 	equal(t, "the result", strings.TrimSpace(w.results()[2]), "50000")
 }
 
+func TestNamingAProtectedFileBringsNoNote(t *testing.T) {
+	w := newWorld(t)
+	w.needSandbox()
+	w.write(".env", "A=1\n")
+	lacks(t, w.play(nil, sh("echo .env >> .gitignore"))[0], "protected")
+	w.wantFile(".gitignore", ".env\n")
+}
+
 func TestSecretInAFileName(t *testing.T) {
 	w := newWorld(t)
 	name := token + ".txt"

@@ -164,6 +164,7 @@ func (p *Process) pathsIn(line string) []string {
 // explainReads names the protected paths that the command or its output mentions.
 func (p *Process) explainReads(line, output string) (notes []string) {
 	sawMask := strings.Contains(output, strings.TrimSpace(maskText))
+	failed := p.code != 0 || sawMask
 	for _, path := range p.layout.hidden {
 		name := p.display(path)
 		short := strings.TrimPrefix(name, "~/")
@@ -171,9 +172,10 @@ func (p *Process) explainReads(line, output string) (notes []string) {
 			short = filepath.Base(name)
 		}
 		inside := p.s.gate != nil && within(p.s.cfg.Workspace, path)
-		// A line that works may be reading the part of a folder that it was given.
-		partly := p.code == 0 && slices.ContainsFunc(p.layout.read, func(shown string) bool { return files.Within(path, shown) })
-		if !inside && !partly && len(notes) < maxNamed && (mentions(line, short) || (p.code != 0 || sawMask) && mentions(output, short)) {
+		// A line that works may read the part of a folder that it was given, or just add .env to .gitignore.
+		innocent := !failed && (within(p.s.cfg.Workspace, path) ||
+			slices.ContainsFunc(p.layout.read, func(shown string) bool { return files.Within(path, shown) }))
+		if !inside && !innocent && len(notes) < maxNamed && (mentions(line, short) || failed && mentions(output, short)) {
 			notes = append(notes, fmt.Sprintf("%q is protected. %s", name, rerun("read:"+name)))
 		}
 	}
