@@ -77,7 +77,7 @@ func (t *Ticket) Run(ctx context.Context) Outcome {
 // runs on, as in `git stash; make; git stash pop`.
 func (t *Ticket) halfDone() error {
 	if d := t.Decision; d.Mixed && d.Verdict != policy.Deny && t.guard.Sandbox.Status().Level == sandbox.Full {
-		return errors.New("nothing was run. " + sandbox.SplitNote)
+		return fmt.Errorf("nothing was run. %s", sandbox.SplitNote)
 	}
 	return nil
 }
