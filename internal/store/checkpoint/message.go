@@ -2,104 +2,29 @@ package checkpoint
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"godspeed/internal/model"
+	"godspeed/internal/store/chat"
 )
 
 // message has the shape of OpenAI's chat messages.
 type message struct {
-	Role    model.Role `json:"role"`
-	Content content    `json:"content"`
-	Calls   []call     `json:"tool_calls,omitempty"`
-	CallID  string     `json:"tool_call_id,omitempty"`
-	IsError bool       `json:"is_error,omitempty"`
-}
-
-type call struct {
-	ID       string `json:"id"`
-	Type     string `json:"type"`
-	Function struct {
-		Name      string    `json:"name"`
-		Arguments arguments `json:"arguments"`
-	} `json:"function"`
-	Extra json.RawMessage `json:"extra,omitempty"`
-}
-
-// arguments is JSON text: in a string, or as the object that some providers give.
-type arguments string
-
-func (a *arguments) UnmarshalJSON(data []byte) error {
-	if data[0] == '{' {
-		*a = arguments(data)
-		return nil
-	}
-	return json.Unmarshal(data, (*string)(a))
-}
-
-// content is null, a string or a list of blocks.
-type content []block
-
-type block struct {
-	Type  string `json:"type"`
-	Text  string `json:"text,omitempty"`
-	Image struct {
-		URL string `json:"url"`
-	} `json:"image_url,omitzero"`
-}
-
-func (c content) MarshalJSON() ([]byte, error) {
-	if len(c) == 1 && c[0].Type == "text" {
-		return json.Marshal(c[0].Text)
-	}
-	return json.Marshal([]block(c))
-}
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		*c = content{{Type: "text"}}
-		return json.Unmarshal(data, &(*c)[0].Text)
-	}
-	return json.Unmarshal(data, (*[]block)(c))
+	Role    model.Role    `json:"role"`
+	Content *chat.Content `json:"content"`
+	Calls   chat.Calls    `json:"tool_calls,omitempty"`
+	CallID  string        `json:"tool_call_id,omitempty"`
+	IsError bool          `json:"is_error,omitempty"`
 }
 
 func encode(m *model.Message) message {
-	out := message{Role: m.Role, CallID: m.CallID, IsError: m.IsError}
-	if m.Text != "" {
-		out.Content = content{{Type: "text", Text: m.Text}}
-	}
-	for _, media := range m.Media {
-		b := block{Type: "image_url"}
-		b.Image.URL = "data:" + media.Type + ";base64," + base64.StdEncoding.EncodeToString(media.Data)
-		out.Content = append(out.Content, b)
-	}
-	for _, c := range m.Calls {
-		stored := call{ID: c.ID, Type: "function", Extra: c.Extra}
-		stored.Function.Name, stored.Function.Arguments = c.Name, arguments(c.Args)
-		out.Calls = append(out.Calls, stored)
+	out := message{Role: m.Role, Calls: m.Calls, CallID: m.CallID, IsError: m.IsError}
+	if m.Text != "" || len(m.Media) > 0 {
+		out.Content = &chat.Content{Text: m.Text, Media: m.Media}
 	}
 	return out
-}
-
-// read returns the text and the inline images. Other blocks, such as thinking, are dropped.
-func (c content) read() (string, []model.Media) {
-	var texts []string
-	var media []model.Media
-	for _, b := range c {
-		kind, encoded, inline := strings.Cut(strings.TrimPrefix(b.Image.URL, "data:"), ";base64,")
-		if !inline {
-			texts = append(texts, b.Text, b.Image.URL)
-		} else if data, err := base64.StdEncoding.DecodeString(encoded); err == nil {
-			media = append(media, model.Media{Type: kind, Data: data})
-		} else {
-			texts = append(texts, "[an image that could not be read]")
-		}
-	}
-	return strings.Join(slices.DeleteFunc(texts, func(s string) bool { return strings.TrimSpace(s) == "" }), "\n"), media
 }
 
 // decode returns the messages that a provider can take.
@@ -108,7 +33,12 @@ func decode(stored []message) []*model.Message {
 	ids := callIDs{used: map[string]bool{}}
 	for _, s := range stored {
 		m := &model.Message{Role: s.Role}
-		m.Text, m.Media = s.Content.read()
+		if s.Content != nil {
+			m.Text, m.Media = s.Content.Text, s.Content.Media
+		}
+		if strings.TrimSpace(m.Text) == "" {
+			m.Text = ""
+		}
 		switch s.Role {
 		case model.User:
 		case model.Assistant:
@@ -137,11 +67,11 @@ type callIDs struct {
 	waiting map[string][]string // from an id as stored to those of the last reply's unanswered calls
 }
 
-func (ids *callIDs) calls(stored []call) []model.Call {
+func (ids *callIDs) calls(stored []model.Call) []model.Call {
 	var calls []model.Call
 	ids.waiting = map[string][]string{}
 	for _, c := range stored {
-		if c.Function.Name == "" {
+		if c.Name == "" {
 			continue
 		}
 		id := c.ID
@@ -149,7 +79,7 @@ func (ids *callIDs) calls(stored []call) []model.Call {
 			id = fmt.Sprintf("call_restored_%d", n)
 		}
 		ids.used[id], ids.waiting[c.ID] = true, append(ids.waiting[c.ID], id)
-		calls = append(calls, model.Call{ID: id, Name: c.Function.Name, Args: cmp.Or(string(c.Function.Arguments), "{}"), Extra: c.Extra})
+		calls = append(calls, model.Call{ID: id, Name: c.Name, Args: cmp.Or(c.Args, "{}"), Extra: c.Extra})
 	}
 	return calls
 }

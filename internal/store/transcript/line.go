@@ -1,14 +1,13 @@
 package transcript
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"godspeed/internal/model"
+	"godspeed/internal/store/chat"
 )
 
 // version is the format that this program writes. Godspeed 0.4 wrote none.
@@ -37,13 +36,13 @@ const (
 type line struct {
 	Role string `json:"role"`
 
-	ToolCallID string     `json:"tool_call_id,omitempty"`
-	Name       string     `json:"name,omitempty"`
-	Content    *content   `json:"content,omitempty"`
-	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
-	Thinking   string     `json:"thinking,omitempty"`
-	IsError    *bool      `json:"is_error,omitempty"`
-	Step       int        `json:"step,omitempty"`
+	ToolCallID string        `json:"tool_call_id,omitempty"`
+	Name       string        `json:"name,omitempty"`
+	Content    *chat.Content `json:"content,omitempty"`
+	ToolCalls  chat.Calls    `json:"tool_calls,omitempty"`
+	Thinking   string        `json:"thinking,omitempty"`
+	IsError    *bool         `json:"is_error,omitempty"`
+	Step       int           `json:"step,omitempty"`
 
 	Reasoning []model.Thinking  `json:"reasoning,omitempty"`
 	Source    Source            `json:"source,omitempty"`
@@ -86,73 +85,6 @@ type End struct {
 	CostUSD           float64 `json:"cost_usd"`
 }
 
-type toolCall struct {
-	ID       string `json:"id"`
-	Function struct {
-		Name      string `json:"name"`
-		Arguments string `json:"arguments"`
-	} `json:"function"`
-	Type  string          `json:"type"`
-	Extra json.RawMessage `json:"extra,omitempty"`
-}
-
-// content is a string or, with media, a list of OpenAI content blocks.
-type content struct {
-	text  string
-	media []model.Media
-}
-
-type block struct {
-	Type  string    `json:"type"`
-	Text  string    `json:"text,omitempty"`
-	Image *imageURL `json:"image_url,omitempty"`
-}
-
-type imageURL struct {
-	URL string `json:"url"`
-}
-
-func (c *content) MarshalJSON() ([]byte, error) {
-	if len(c.media) == 0 {
-		return json.Marshal(c.text)
-	}
-	blocks := []block{{Type: "text", Text: c.text}}
-	for _, m := range c.media {
-		url := "data:" + m.Type + ";base64," + base64.StdEncoding.EncodeToString(m.Data)
-		blocks = append(blocks, block{Type: "image_url", Image: &imageURL{url}})
-	}
-	return json.Marshal(blocks)
-}
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, &c.text)
-	}
-	var blocks []block
-	if err := json.Unmarshal(data, &blocks); err != nil {
-		return err
-	}
-	var texts []string
-	for _, b := range blocks {
-		if b.Image == nil {
-			texts = append(texts, b.Text)
-			continue
-		}
-		kind, encoded, inline := strings.Cut(strings.TrimPrefix(b.Image.URL, "data:"), ";base64,")
-		if !inline {
-			texts = append(texts, b.Image.URL)
-			continue
-		}
-		decoded, err := base64.StdEncoding.DecodeString(encoded)
-		if err != nil {
-			return err
-		}
-		c.media = append(c.media, model.Media{Type: kind, Data: decoded})
-	}
-	c.text = strings.Join(texts, "\n")
-	return nil
-}
-
 // parse fills l from its JSON. The text of a message is most of a file, so it
 // is lifted out for gjson, which reads it several times faster.
 func (l *line) parse(raw []byte) error {
@@ -162,13 +94,13 @@ func (l *line) parse(raw []byte) error {
 		return json.Unmarshal(raw, l)
 	}
 	err := json.Unmarshal(slices.Concat(raw[:text.Index], []byte("null"), raw[text.Index+len(text.Raw):]), l)
-	l.Content = &content{text: text.Str}
+	l.Content = &chat.Content{Text: text.Str}
 	return err
 }
 
 func lineOf(e Entry) line {
 	l := line{
-		Role: string(e.Role), Content: &content{e.Text, e.Media},
+		Role: string(e.Role), Content: &chat.Content{Text: e.Text, Media: e.Media}, ToolCalls: e.Calls,
 		ToolCallID: e.CallID, Name: e.Name, Reasoning: e.Thinking,
 		Source: e.Source, Seen: e.Seen, Usage: e.Usage, Cost: e.Cost, Model: e.Model, Unpriced: e.Unpriced,
 	}
@@ -178,24 +110,16 @@ func lineOf(e Entry) line {
 	for _, t := range e.Thinking {
 		l.Thinking += t.Text
 	}
-	for _, c := range e.Calls {
-		call := toolCall{ID: c.ID, Type: "function", Extra: c.Extra}
-		call.Function.Name, call.Function.Arguments = c.Name, c.Args
-		l.ToolCalls = append(l.ToolCalls, call)
-	}
 	return l
 }
 
 func (l *line) entry() Entry {
 	m := &model.Message{
-		Role: model.Role(l.Role), CallID: l.ToolCallID, Name: l.Name,
+		Role: model.Role(l.Role), CallID: l.ToolCallID, Name: l.Name, Calls: l.ToolCalls,
 		Thinking: l.Reasoning, IsError: l.IsError != nil && *l.IsError,
 	}
 	if l.Content != nil {
-		m.Text, m.Media = l.Content.text, l.Content.media
-	}
-	for _, c := range l.ToolCalls {
-		m.Calls = append(m.Calls, model.Call{ID: c.ID, Name: c.Function.Name, Args: c.Function.Arguments, Extra: c.Extra})
+		m.Text, m.Media = l.Content.Text, l.Content.Media
 	}
 	return Entry{Message: m, Source: l.Source, Seen: l.Seen, Usage: l.Usage, Cost: l.Cost, Model: l.Model, Unpriced: l.Unpriced}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/google/uuid"
 
 	"godspeed/internal/model"
+	"godspeed/internal/store/chat"
 )
 
 // Transcript is an open session's conversation. It is not safe for concurrent use.
@@ -100,7 +101,7 @@ func decode(raw [][]byte) ([]line, []error) {
 
 // SetPrefix fixes the system prompt and the tools.
 func (t *Transcript) SetPrefix(p Prefix) error {
-	return t.write(line{Role: roleSystem, Content: &content{text: p.System}, Tools: p.Tools})
+	return t.write(line{Role: roleSystem, Content: &chat.Content{Text: p.System}, Tools: p.Tools})
 }
 
 // SetModel notes that another model takes over.
