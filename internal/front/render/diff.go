@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"godspeed/internal/base/text"
 )
@@ -33,7 +32,7 @@ type diffLine struct {
 func (t *Theme) Diff(path, unified string, width int, sideBySide bool) []string {
 	lines := dropCRLF(parseDiff(unified))
 	for i := range lines {
-		lines[i].text = visible(lines[i].text)
+		lines[i].text = text.Visible(lines[i].text)
 	}
 	t.colorDiff(path, lines)
 	v := diffView{Theme: t, width: max(width, minWidth)}
@@ -55,20 +54,6 @@ func (t *Theme) Diff(path, unified string, width int, sideBySide bool) []string 
 		lines = lines[len(removed)+len(added):]
 	}
 	return v.out
-}
-
-// visible spells out control characters, and the others that take no room. The
-// joiners stay, as emoji and some scripts need them.
-func visible(s string) string {
-	var b strings.Builder
-	for _, r := range text.Visible(s) {
-		if unicode.Is(unicode.Cf, r) && !unicode.Is(unicode.Join_Control, r) {
-			fmt.Fprintf(&b, "<U+%04X>", r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }
 
 // dropCRLF says once that lines end in CRLF, if all of them do.
