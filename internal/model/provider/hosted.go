@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/net/http/httpguts"
-
 	"godspeed/internal/model"
 	"godspeed/internal/model/anthropic"
 	"godspeed/internal/model/bedrock"
@@ -155,7 +153,8 @@ func (t *target) headers() (http.Header, error) {
 	header := http.Header{}
 	for i, line := range t.settings().Headers {
 		name, value, ok := strings.Cut(line, ":")
-		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || name == "" || wire.Safe(name) != name || strings.ContainsFunc(value, unicode.IsControl) {
 			return nil, fmt.Errorf("providers.%s.headers: entry %d is not like \"X-Name: value\"", t.provider, i+1)
 		}
 		header.Set(name, value)

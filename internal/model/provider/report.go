@@ -66,11 +66,11 @@ func Search(o Options, words ...string) ([]string, error) {
 }
 
 func abilities(m catalog.Model) string {
-	list := "tools"
+	list := []string{"tools"}
 	for i, has := range []bool{m.Images, m.PDFs, m.Reasons} {
 		if has {
-			list += []string{", images", ", PDFs", ", thinking"}[i]
+			list = append(list, []string{"images", "PDFs", "thinking"}[i])
 		}
 	}
-	return list
+	return strings.Join(list, ", ")
 }
