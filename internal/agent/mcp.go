@@ -31,7 +31,7 @@ func NewServers(opts Options, g *guard.Guard, notice func(string)) *mcp.Hub {
 	return mcp.New(opts.Settings.MCPServers, mcp.Host{
 		Serve: func(ctx context.Context, s settings.MCPServer) (*proc.Piped, error) {
 			if s.Project && (g.Policy.Mode() == policy.Yolo || !g.Confined()) {
-				notice(fmt.Sprintf("No sandbox keeps the project's MCP server %s from your files and secrets. `godspeed doctor` says why.", s.Name))
+				notice(fmt.Sprintf("No sandbox keeps the project's MCP server %s within the workspace and away from its secrets.", s.Name))
 			}
 			service := guard.Service{Kind: serverKind, Name: s.Name, Argv: append([]string{s.Command}, s.Args...), Own: !s.Project, Lasting: true}
 			for _, name := range slices.Sorted(maps.Keys(s.Env)) {

@@ -41,7 +41,7 @@ type server struct {
 // Serve answers an editor until it leaves or ctx ends, and then closes its sessions.
 func Serve(ctx context.Context, cfg Config) error {
 	s := &server{Config: cfg, connected: make(chan struct{}), sessions: map[string]*session{}}
-	s.conn = sdk.NewAgentSideConnection(s, cfg.Out, cfg.In)
+	s.conn = sdk.NewAgentSideConnection(s, cfg.Out, bounded(cfg.In, cfg.Out))
 	s.conn.SetLogger(slog.New(slog.NewTextHandler(cfg.Log, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutContent})))
 	close(s.connected)
 	select {

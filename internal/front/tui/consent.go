@@ -57,7 +57,12 @@ func describe(grants []policy.Grant) string {
 
 // consent puts one of the guard's questions to the user.
 func (a *app) consent(ctx context.Context, q guard.Question) guard.Answer {
-	body := func() []string { return a.feed.Question(q, a.session.Guard().Paths) }
+	body := func() []string {
+		if a.session == nil { // a server that starts with the session can ask this early
+			return a.feed.Question(q, guard.Paths{})
+		}
+		return a.feed.Question(q, a.session.Guard().Paths)
+	}
 	d := &dialog{title: feed.Title(q), body: body, diffs: q.Diffs, ofTurn: true}
 	answers := map[string]guard.Answer{}
 	for _, o := range options(q) {

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -140,12 +138,20 @@ func (r *remote) send(req *http.Request, token string) (*http.Response, error) {
 	return resp, nil
 }
 
-var urlPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(https?://)(?:[^/\s"]*@)?([^/?\s"]+)[^\s"]*`)
-})
-
-// hideURLs cuts each URL in a message down to its origin.
-func hideURLs(message string) string { return urlPattern().ReplaceAllString(message, "$1$2") }
+// hideURL removes from a message the parts of the server's URL that are long enough to hold a key.
+func (s *server) hideURL(message string) string {
+	const shortest = 12
+	u, err := url.Parse(s.URL)
+	if err != nil {
+		return message
+	}
+	for _, part := range []string{u.RawQuery, strings.Trim(u.EscapedPath(), "/"), u.User.Username()} {
+		if len(part) >= shortest {
+			message = strings.ReplaceAll(message, part, "…")
+		}
+	}
+	return message
+}
 
 // secretsOf returns, as NAME=value, all that may be secret in a server's settings.
 func secretsOf(s settings.MCPServer) []string {

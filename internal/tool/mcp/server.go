@@ -151,16 +151,12 @@ func (s *server) fail(r *run, err error) {
 	}
 }
 
-// explain words an error in one line, without the path and query of the URL, which may be secret.
+// explain words an error in one line that holds no secret.
 func (s *server) explain(err error) string {
 	if login, ok := errors.AsType[*loginError](err); ok {
 		err = login
 	}
-	message := err.Error()
-	if s.URL != "" {
-		message = hideURLs(message)
-	}
-	return strings.TrimSuffix(text.Line(s.hub.host.Redact(message), 400), ".")
+	return strings.TrimSuffix(text.Line(s.hub.host.Redact(s.hideURL(err.Error())), 400), ".")
 }
 
 // list reads the server's tools.
@@ -209,6 +205,24 @@ func (s *server) await(ctx context.Context) *sdk.ClientSession {
 	case <-ctx.Done():
 		return nil
 	}
+}
+
+// causeOfDeath gives a program that broke off a moment to exit, and returns why it did, or nil.
+func (s *server) causeOfDeath(ctx context.Context) error {
+	s.mu.Lock()
+	r := s.run
+	s.mu.Unlock()
+	if r != nil {
+		select {
+		case <-r.ended:
+		case <-ctx.Done():
+		case <-time.After(2 * exitWait):
+		}
+	}
+	if status := s.status(); status.State == Failed {
+		return errors.New(status.Problem)
+	}
+	return nil
 }
 
 // stop ends the server, with a moment to do so by itself if it is ready.

@@ -17,6 +17,9 @@ import (
 	"godspeed/internal/base/proc"
 )
 
+// exitWait is how long a program that has broken off gets to exit, and so to say why.
+const exitWait = time.Second
+
 // program is a server's process.
 type program struct {
 	*proc.Piped
@@ -84,7 +87,7 @@ func (p *program) end(ctx context.Context) error {
 	case <-p.exited:
 		left = true
 	case <-ctx.Done():
-	case <-time.After(5 * grace):
+	case <-time.After(exitWait):
 	}
 	p.Kill()
 	<-p.exited

@@ -7,19 +7,28 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"godspeed/internal/base/secret"
 	"godspeed/internal/base/text"
+	"godspeed/internal/model"
+	"godspeed/internal/store/settings"
 	"godspeed/internal/tool"
 )
 
-// callTimeout bounds a call, in seconds, unless the server's settings do.
-const callTimeout = 300
+const (
+	// callTimeout bounds a call, in seconds, unless the server's settings do.
+	callTimeout = 300
+	// maxImage is the size of an image that has 5 MiB in base64, and maxImages how many a result may have.
+	maxImage  = 5 << 20 * 3 / 4
+	maxImages = 8
+)
 
 // serverTool is one of a server's tools.
 type serverTool struct {
@@ -107,10 +116,13 @@ func (t *serverTool) callOnce(ctx context.Context, args json.RawMessage) (*sdk.C
 	answer, err := unless(ctx, func() (*sdk.CallToolResult, error) {
 		return session.CallTool(ctx, &sdk.CallToolParams{Name: t.name, Arguments: args})
 	})
-	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+	if err == nil {
+		return answer, nil
 	}
-	return answer, nil
+	if _, answered := errors.AsType[*jsonrpc.Error](err); !answered && s.Transport == settings.Stdio {
+		err = cmp.Or(s.causeOfDeath(ctx), err)
+	}
+	return nil, cmp.Or(context.Cause(ctx), err)
 }
 
 // present turns a server's answer into a result.
@@ -146,7 +158,12 @@ func present(answer *sdk.CallToolResult, host tool.Host) tool.Result {
 	return result
 }
 
-// attach returns the text that stands for binary content.
-func attach(_ *tool.Result, kind string, data []byte) string {
-	return fmt.Sprintf("[%s, %d bytes, not shown]", text.Line(kind, 60), len(data))
+// attach adds binary content to a result if every provider would take it, and returns the text that stands for it.
+func attach(result *tool.Result, claimed string, data []byte) string {
+	kind := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) || len(data) > maxImage || len(result.Media) == maxImages {
+		return fmt.Sprintf("[%s, %d bytes, not shown]", text.Line(cmp.Or(claimed, kind), 60), len(data))
+	}
+	result.Media = append(result.Media, model.Media{Type: kind, Data: data})
+	return fmt.Sprintf("[%s, attached]", kind)
 }
