@@ -157,6 +157,9 @@ func (t *turn) runCalls(ctx context.Context, reply *model.Reply, b *batch) error
 	if err := errors.Join(failure, t.exhibit(shown), t.payUp(), t.instruct(found), context.Cause(ctx)); err != nil {
 		return err
 	}
+	if err := t.lint(ctx); err != nil {
+		return err
+	}
 	switch {
 	case warned && t.malformed >= maxMalformed: // the model gets one chance, however many calls a reply has
 		return stop(ToolError, fmt.Errorf("the model made %d malformed tool calls in a row", t.malformed))

@@ -23,6 +23,7 @@ type turn struct {
 	recent    []attempt // the last few calls
 	nudged    bool      // an empty reply has been pointed out
 	continues bool      // the last reply was cut, so that the next one adds to it
+	linted    lintRounds
 }
 
 // loop asks the model and runs its calls until it stops or a limit is reached.

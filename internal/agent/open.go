@@ -79,7 +79,7 @@ func (s *Session) newTools() (*tool.Set, error) {
 		tools = append(tools, s.godpowersTool())
 		core = append(core, cfg.Tools.Core...)
 	}
-	set, err := tool.NewSet(tools, core)
+	set, err := tool.NewSet(s.withQuality(tools), core)
 	if err != nil {
 		return nil, fmt.Errorf("tools.core: %w", err)
 	}
@@ -230,6 +230,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 func (s *Session) Close(end audit.SessionEnd) error {
 	s.jobs.Close()
 	s.servers.Close()
+	s.languageServers.Close()
 	s.upkeep.Wait()
 	s.keepRecord()
 	err := s.guard.Record(end)

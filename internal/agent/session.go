@@ -30,6 +30,7 @@ import (
 type Session struct {
 	lineage
 	learning
+	linting
 	opts         Options
 	opened       time.Time
 	checker      *done.Checker

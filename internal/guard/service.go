@@ -9,10 +9,11 @@ import (
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/guard/policy"
 	"godspeed/internal/guard/sandbox"
+	"godspeed/internal/tool"
 )
 
 // Service is a program that the user's settings, not the model, ask to run:
-// a hook, an MCP server or a language server.
+// a hook or an MCP server.
 type Service struct {
 	// Kind and Name identify it in the audit log.
 	Kind, Name string
@@ -44,6 +45,21 @@ func (g *Guard) Serve(ctx context.Context, s Service) (*proc.Piped, error) {
 	return proc.Pipe(proc.Spec{Argv: s.Argv, Dir: g.dir, Env: s.Env}, func(spec proc.Spec) (proc.Process, error) {
 		return g.startProcess(ctx, spec, options)
 	})
+}
+
+// ServeFor starts a program that outlives the action of caller, a host of this guard. Since the
+// model chose it, it is judged and confined as a command. It gets no network. The caller ends it.
+func ServeFor(ctx context.Context, caller tool.Host, p tool.Program) (piped *proc.Piped, err error) {
+	err = caller.(*host).asCommand(ctx, p, true, func(_ context.Context, inner *host) (result tool.Result, err error) {
+		piped, err = proc.Pipe(proc.Spec{Env: offline()}, inner.start)
+		return result, err
+	})
+	if err != nil && piped != nil {
+		piped.Kill()
+		piped.ClosePipes()
+		return nil, err
+	}
+	return piped, err
 }
 
 // sandboxOptions returns a confined command's options, with the ways out that the user has opened.

@@ -69,17 +69,16 @@ func (f folder) loosePython() string {
 // folder that the check's own is relative to.
 func InEnvironment(top string, check Check) string {
 	program, args, _ := strings.Cut(check.Command, " ")
-	bin := "bin"
 	switch {
 	case program != pytest && program != "python3":
 		return check.Command
 	case runtime.GOOS == "windows":
-		bin, program = "Scripts", strings.TrimSuffix(program, "3")
+		program = strings.TrimSuffix(program, "3")
 	}
 	for dir, up := check.Dir, ""; ; dir, up = path.Dir(dir), up+"../" {
-		for _, name := range []string{".venv", "venv", "env"} {
-			if _, err := exec.LookPath(filepath.Join(top, dir, name, bin, program)); err == nil {
-				return strings.TrimSpace(up + path.Join(name, bin, program) + " " + args)
+		for _, name := range environments {
+			if _, err := exec.LookPath(filepath.Join(top, dir, name, environmentBin(), program)); err == nil {
+				return strings.TrimSpace(up + path.Join(name, environmentBin(), program) + " " + args)
 			}
 		}
 		if dir == "." {

@@ -23,10 +23,10 @@ const npmTest = "npm test"
 // toolchains is searched in order. Godpowers 7 knows those up to Deno, so
 // additions go below it.
 var toolchains = []toolchain{
-	{"package.json", hasScript, npmTest},
+	{nodeManifest, hasScript, npmTest},
 	{"Makefile", hasTarget, "make test"},
-	{"Cargo.toml", nil, "cargo test"},
-	{"go.mod", nil, "go test ./..."},
+	{rustManifest, nil, "cargo test"},
+	{goManifest, nil, "go test ./..."},
 	{pythonManifests, nil, pytest},
 	{"gradlew", nil, "./gradlew test"},
 	{"pom.xml", nil, "mvn test"},

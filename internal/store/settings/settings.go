@@ -42,6 +42,9 @@ type Settings struct {
 	MaxRetries         int     `key:"max_retries" default:"3"`
 	StuckLoopThreshold int     `key:"stuck_loop_threshold" default:"3" min:"1"`
 	ParallelToolCalls  bool    `key:"parallel_tool_calls" default:"true"`
+	// AutoFixRetries is how often a turn is told of one file's new lint, and MustFixCap how often of any.
+	AutoFixRetries int `key:"auto_fix_retries" default:"3"`
+	MustFixCap     int `key:"must_fix_cap" default:"3"`
 	// MaxSpeculativeCacheSize is how many reads may start while a reply streams.
 	MaxSpeculativeCacheSize int `key:"max_speculative_cache_size" default:"10"`
 	// StreamIdleTimeout is in seconds, and 0 for the provider's default.
@@ -141,7 +144,7 @@ type Context struct {
 // with its default there, if that was not empty.
 const inert = `context.include
 	hooks github_actions auto_index=true
-	auto_fix_retries=3 auto_stash_threshold=3 must_fix_cap=3
+	auto_stash_threshold=3
 	evolution_enabled=false evolution_model evolution_max_cost_usd=0.5 evolution_min_sessions=10`
 
 // Defaults returns the settings that hold when nothing is set.
