@@ -4,12 +4,21 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 
 	"godspeed/internal/model/hardware"
 	"godspeed/internal/model/provider"
 )
 
-const presets = "fast, balanced, quality, cloud or frontier"
+// presets names the presets, as in a sentence.
+func presets() string {
+	var names []string
+	for _, p := range provider.Presets() {
+		names = append(names, p.Name)
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
 
 func setModel(ctx context.Context, env *Env, name string) error {
 	if name == "" {
@@ -38,7 +47,7 @@ func listModels(ctx context.Context, env *Env, search string) error {
 		return env.table(rows...)
 	}
 	_, rows := discover(ctx, env)
-	return env.table(append(rows, "/model takes any PROVIDER/MODEL, or a preset: "+presets+".")...)
+	return env.table(append(rows, "/model takes any PROVIDER/MODEL, or a preset: "+presets()+".")...)
 }
 
 func scan(ctx context.Context, env *Env, _ string) error {

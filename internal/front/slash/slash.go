@@ -70,8 +70,11 @@ func Find(line string) (Command, bool) {
 // other than the screen's, and an idle session unless the command is WhileBusy.
 func Run(ctx context.Context, env *Env, line string) error {
 	err := dispatch(ctx, env, line)
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		return ctx.Err()
 	}
 	return errors.New(env.redact(err.Error()))
 }
@@ -97,6 +100,9 @@ func dispatch(ctx context.Context, env *Env, line string) error {
 
 func (c Command) usage() string { return strings.TrimSpace("/" + c.Name + " " + c.Args) }
 
+// maxSlips is by how many letters a name may miss a command that is then suggested.
+const maxSlips = 2
+
 // unknown names the command that starts with name, or else the one most like it.
 func unknown(name string) error {
 	if name == "" {
@@ -113,6 +119,9 @@ func unknown(name string) error {
 		return levenshtein.ComputeDistance(name, known)
 	}
 	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) > maxSlips {
+		return fmt.Errorf("there is no command /%s; /help lists them all", text.Line(name, 40))
+	}
 	return fmt.Errorf("there is no command /%s. The nearest is /%s; /help lists them all", text.Line(name, 40), nearest)
 }
 

@@ -40,6 +40,7 @@ func TestDispatch(t *testing.T) {
 	u.refused("/modek x", "no command /modek", "nearest is /model;")
 	u.refused("/perm", "nearest is /permissions")
 	u.refused("/help rewnd", "nearest is /rewind")
+	u.refused("/bogus", "no command /bogus; /help")
 	u.refused("/", "/help")
 	u.refused("/undo 3", "usage: /undo")
 	u.refused("/model "+token, "REDACTED")

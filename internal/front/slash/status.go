@@ -66,7 +66,7 @@ func tools(_ context.Context, env *Env, _ string) error {
 	var rows []string
 	for _, spec := range env.Session.Tools() {
 		sentence, _, _ := strings.Cut(spec.Description, ". ")
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", spec.Name, spec.Tier, text.Line(strings.TrimSuffix(sentence, "."), 100)))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", spec.Name, spec.Tier, text.Line(strings.TrimSuffix(sentence, "."), 200)))
 	}
 	return env.table(rows...)
 }

@@ -7,7 +7,7 @@ func All() []Command {
 		{Name: "help", Args: "[COMMAND]", Help: "List the commands, or explain one", WhileBusy: true, run: help},
 		{
 			Name: "model", Args: "[NAME]", Help: "Switch the model, or pick one", run: setModel,
-			More: "NAME is `PROVIDER/MODEL` or a preset: " + presets + ". The conversation goes on with the new model. " +
+			More: "NAME is `PROVIDER/MODEL` or a preset: " + presets() + ". The conversation goes on with the new model. " +
 				"The choice holds for this session; `model` in the settings sets the default.",
 		},
 		{Name: "models", Args: "[SEARCH]", Help: "List the models at hand, or search the catalog", run: listModels},
