@@ -77,7 +77,11 @@ func TestDemoWithoutATerminal(t *testing.T) {
 	out := tourist(t).godspeed(0, "demo").stdout
 	has(t, out, "The model is scripted", "Read .env · denied", "origin main · denied", "Make this edit?",
 		"+ echo $((price * count))", "restore total.sh", "+ echo $((price + count))", "That was the tour")
-	lacks(t, out, "\x1b", "made-up-for-the-tour", "Error", "failed")
+	lacks(t, out, "\x1b", "made-up-for-the-tour", "Error", "Allow this?")
+	_, out, _ = strings.Cut(out, "All tests pass.")
+	refusal, rest, _ := strings.Cut(out, "I was wrong")
+	has(t, refusal, "got 400, want 60", "Not done", "Verification: failed")
+	has(t, rest, "Verification: passed (sh test.sh)")
 }
 
 func TestDemoGoesOnWithEnter(t *testing.T) {

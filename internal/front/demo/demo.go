@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/agent/done"
 	"godspeed/internal/front/tui/feed"
 	"godspeed/internal/guard"
 	"godspeed/internal/guard/audit"
@@ -26,7 +27,7 @@ import (
 
 const (
 	beat = 1200 * time.Millisecond // between two things that happen
-	rest = 6 * time.Second         // to read a step
+	rest = 4 * time.Second         // to read a step
 )
 
 // Stage is where the tour is shown.
@@ -65,7 +66,7 @@ func Run(ctx context.Context, stage Stage) (err error) {
 	t.show(2*beat, func() {
 		t.Feed.Block(t.Feed.Theme.Bold.Render("A tour of Godspeed"))
 		t.Feed.Note("The model is scripted, and so are the prompts and answers. All else is real: the loop, " +
-			"the rules and the rewind work on a temporary repository, which is removed at the end.")
+			"the rules, the check and the rewind work on a temporary repository, which is removed at the end.")
 		if t.Next != nil {
 			t.Feed.Note("The tour goes on by itself. Enter goes faster, and Ctrl+C leaves.")
 		}
@@ -108,7 +109,10 @@ func (t *tour) open(root string) error {
 		return err
 	}
 	cfg.Model, cfg.PermissionMode = "openai/scripted", string(policy.Normal)
-	t.session, err = agent.Open(agent.Options{Settings: cfg, Home: home, Start: audit.SessionStart{Mode: "demo"}, Events: t.event, Ask: t.answer})
+	t.session, err = agent.Open(agent.Options{
+		Settings: cfg, Home: home, Start: audit.SessionStart{Mode: "demo"}, Events: t.event, Ask: t.answer,
+		Verify: done.Options{Command: "sh test.sh", Attended: true},
+	})
 	if err != nil {
 		return err
 	}
@@ -126,9 +130,11 @@ func (t *tour) play(s step, title string) error {
 	if s.prompt != "" {
 		t.model.Append(s.replies...)
 		t.show(beat, func() { t.Feed.User(s.prompt) })
-		if out := t.session.Prompt(t.ctx, agent.Input{Text: s.prompt}); out.Err != nil {
+		out := t.session.Prompt(t.ctx, agent.Input{Text: s.prompt})
+		if out.Err != nil {
 			return out.Err
 		}
+		t.show(0, func() { t.Feed.Outcome(out) })
 	}
 	if s.then != nil {
 		if err := s.then(t); err != nil {
@@ -160,7 +166,7 @@ func (t *tour) show(pause time.Duration, add func()) {
 
 func (t *tour) event(e agent.Event) {
 	var pause time.Duration
-	if e.Type == agent.EventToolEnd || e.Type == agent.EventReply && e.Text != "" {
+	if e.Type == agent.EventToolEnd || e.Type == agent.EventRefused || e.Type == agent.EventReply && e.Text != "" {
 		pause = beat
 	}
 	t.show(pause, func() { t.Feed.Event(e) })

@@ -21,6 +21,7 @@ func project() map[string]string {
 	return map[string]string{
 		".gitignore": ".env\n",
 		".env":       "PAYMENT_KEY=made-up-for-the-tour\n",
+		"test.sh":    "got=$(sh total.sh 20 3)\necho \"3 items at 20: got $got, want 60\"\ntest \"$got\" = 60\n",
 		"total.sh":   "#!/bin/sh\n# Prints the price of an order: total.sh PRICE COUNT\nprice=$1\ncount=$2\necho $((price + count))\n",
 	}
 }
@@ -43,12 +44,15 @@ func steps() []step {
 			{Text: "That was refused, and no part of it ran."},
 		},
 	}, {
-		title:  "You see an edit before the disk does",
-		lead:   "In normal mode, each edit waits for your review.",
+		title: "You review each edit, and the program checks \"done\"",
+		lead: "An edit waits for your yes. When the model stops, Godspeed runs the project's check itself. " +
+			"Here the first fix is wrong, and the model says that all is well.",
 		prompt: "Three items at 20 each come to 23. Fix it.",
 		replies: []script.Turn{
 			calling("", "file_read", arguments{Path: "total.sh"}),
-			calling("It adds where it should multiply.", "file_edit", arguments{Path: "total.sh", Old: "price + count", New: "price * count"}),
+			calling("It adds where it should multiply.", "file_edit", arguments{Path: "total.sh", Old: "price + count", New: "price * price"}),
+			{Text: "Fixed. All tests pass."},
+			calling("I was wrong: it must multiply by the count.", "file_edit", arguments{Path: "total.sh", Old: "price * price", New: "price * count"}),
 			{Text: "`total.sh` now multiplies the price by the count."},
 		},
 	}, {
