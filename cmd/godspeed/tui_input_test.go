@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"godspeed/internal/model"
+	"godspeed/internal/model/script"
 )
 
 // prompted returns the last thing that the user said.
@@ -61,7 +62,7 @@ func TestTUIHistory(t *testing.T) {
 	s.send(ctrl('c')).editing("›", 2).send(ctrl('c')).shows("again to leave").send(ctrl('c')).ends(0)
 
 	has(t, w.stored("history/*"), "mend the parser", "use ")
-	lacks(t, w.stored("history/*"), token)
+	lacks(t, w.stored("history/*")+s.all(), token)
 	paths, _ := filepath.Glob(w.path("~/.godspeed/history/*"))
 	if info, err := os.Stat(paths[0]); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the history is not private: %v, %v", info, err)
@@ -110,4 +111,46 @@ func TestTUIPastedImages(t *testing.T) {
 	w.interactive().paste(w.path("shot.png") + " ").send(ctrl('v')).shows("1]").send(enter).shows("Two pictures.")
 	messages := w.lastRequest().Messages
 	equal(t, "images", messages[len(messages)-1].Images, 2)
+}
+
+func TestTUISecretThatWasJustSavedIsRedacted(t *testing.T) {
+	const value = "plain-words-" + "in-a-new-file"
+	w := newWorld(t, saying("Noted."))
+	s := w.interactive().shows("sandbox")
+	w.write("api/.env", "PAY_KEY="+value+"\n")
+	s.say("is " + value + " right?").shows("Noted.").idle().quit()
+	lacks(t, w.told()+w.stored("*/*.jsonl"), value)
+}
+
+func TestTUISearchKeepsTheDraft(t *testing.T) {
+	s := newWorld(t, saying("One.")).interactive().say("older").shows("One.").idle()
+	s.send("half a thought", ctrl('r')).shows("Search the history").send(enter).editing("› older", 7)
+	s.send(up).editing("› half a thought", 16)
+}
+
+func TestTUIOwnCommandIsAnnounced(t *testing.T) {
+	s := newWorld(t).interactive().paste("!true").shows("outside the sandbox").send(enter).shows("● Run true · exit 0").idle()
+	lacks(t, s.all(), "no output", "outside the sandbox")
+}
+
+func TestTUIPromptWaitsBehindACommand(t *testing.T) {
+	hold := make(chan struct{})
+	w := newWorld(t, script.Turn{Text: "Old work.\n\n", Hold: hold}, saying("New work."))
+	s := w.interactive().say("old task").shows("Old work.").say("/clear").say("new task").shows("↳ /clear", "↳ new task")
+	close(hold)
+	s.shows("starts afresh", "New work.")
+	has(t, w.told(), "new task")
+	lacks(t, w.told(), "old task")
+}
+
+func TestTUITypedAheadGoesToTheResumedSession(t *testing.T) {
+	w := newWorld(t, saying("First answer."), saying("Second answer."))
+	id := w.run("--json-output").result().SessionID
+	w.interactive().send("!sleep 0.3", enter, "/sessions "+id, enter, "and then?", enter).shows("Second answer.")
+	has(t, w.told(), "do the task", "and then?")
+}
+
+func TestTUIGreetsBeforeTheFirstFrame(t *testing.T) {
+	before, _, _ := strings.Cut(newWorld(t).interactive().raw(), "›")
+	has(t, before, "Godspeed")
 }

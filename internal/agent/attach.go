@@ -148,6 +148,9 @@ func ReadImage(r io.Reader) (model.Media, error) {
 
 // hear adds the user's input to the conversation, with the files that it shows.
 func (s *Session) hear(source transcript.Source, input Input) error {
+	if s.opts.Verify.Attended {
+		s.guard.Learn() // the user may name a secret that they have just put in a file
+	}
 	message := s.redact(&model.Message{Role: model.User, Text: input.Text, Media: input.Media})
 	s.heed(input)
 	return s.log.Append(transcript.Entry{Message: message, Source: source, Seen: input.Seen})

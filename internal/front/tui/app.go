@@ -2,11 +2,13 @@ package tui
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
@@ -124,7 +126,6 @@ func (a *app) command(cmd tea.Cmd) { a.cmds = append(a.cmds, cmd) }
 
 // Init asks the terminal for its background, and does not wait for the answer.
 func (a *app) Init() tea.Cmd {
-	a.greet()
 	a.enqueue(&job{run: a.open})
 	if a.Options.Settings.Theme != "auto" {
 		a.settle()
@@ -161,7 +162,7 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	a.fitDialog()
 	waiting := a.feed.Waiting() > 0
-	a.out.hold(waiting && a.printed > 0) // the first frame has nothing to flicker over, and does not wait
+	a.out.hold(waiting)
 	switch {
 	case waiting && !a.printing:
 		a.printing = true
@@ -183,14 +184,18 @@ func (a *app) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 	}
 	a.printing = false
 	a.printed++
-	lines := a.feed.Take(max(1, a.height-a.liveHeight))
+	// The reset keeps a lone blank line from being taken for nothing to print.
+	return tea.Println(a.take(max(1, a.height-a.liveHeight)) + ansi.ResetStyle)()
+}
+
+// take returns up to n finished lines, in the terminal's width and colours.
+func (a *app) take(n int) string {
 	var fitted strings.Builder
 	colours := colorprofile.Writer{Forward: &fitted, Profile: a.profile}
-	for _, line := range lines {
+	for _, line := range a.feed.Take(n) {
 		_, _ = colours.WriteString(a.cut(line) + "\n") // a Builder takes all
 	}
-	// The reset keeps a lone blank line from being taken for nothing to print.
-	return tea.Println(strings.TrimSuffix(fitted.String(), "\n") + ansi.ResetStyle)()
+	return strings.TrimSuffix(fitted.String(), "\n")
 }
 
 func (a *app) cut(line string) string { return ansi.Truncate(line, a.width, "…") }
@@ -210,7 +215,8 @@ func (a *app) redraw() {
 	}
 }
 
-// greet uses no colour, as the background is not known yet.
+// greet uses no colour, as the background is not known yet. It comes before the
+// first frame: tmux copies a frame that is erased from the top row into its scrollback.
 func (a *app) greet() {
 	dir := a.Options.Settings.Dir
 	if rest, ok := strings.CutPrefix(dir, a.Options.Home); ok && (rest == "" || rest[0] == '/') {
@@ -224,6 +230,8 @@ func (a *app) greet() {
 	}
 	plain := render.New(render.Options{NoColor: true})
 	a.feed.Block(plain.Bold.Render(name) + plain.Dim.Render(" · "+dir+help))
+	lipgloss.EnableLegacyWindowsANSI(a.out.File)
+	fmt.Fprintln(a.out, a.take(1))
 }
 
 // notify rings the bell, and raises a desktop notice in the terminals that can.

@@ -25,9 +25,9 @@ func (u commandUI) Pick(ctx context.Context, title string, items []string) (int,
 }
 
 func (u commandUI) Prompt(input agent.Input) {
-	u.post(func() { u.enqueue(u.inputJob(editor.Draft{}, input)) })
+	u.post(func() { u.follow(u.inputJob(editor.Draft{}, input)) })
 }
 
 func (u commandUI) Resume(id string) {
-	u.post(func() { u.enqueue(&job{run: func(ctx context.Context) { u.report(u.resume(ctx, id)) }}) })
+	u.post(func() { u.follow(&job{run: func(ctx context.Context) { u.report(u.resume(ctx, id)) }}) })
 }

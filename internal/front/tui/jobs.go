@@ -59,7 +59,7 @@ func (a *app) submit() {
 		}})
 	case isCommand(draft.Text):
 		a.slash(draft)
-	case a.steerable():
+	case a.steerable() && len(a.queue) == 0: // it must not overtake a command such as /clear
 		a.steer(draft)
 	default:
 		a.enqueue(a.turnJob(draft, func(ctx context.Context) agent.Input { return a.expand(ctx, a.opened, draft) }))
@@ -78,6 +78,20 @@ func (a *app) enqueue(j *job) {
 	a.next()
 }
 
+// follow has a job run right after the current one, ahead of what was typed since.
+func (a *app) follow(j *job) {
+	a.queue = slices.Insert(a.queue, 0, j)
+	a.next()
+}
+
+// masked returns what the user typed as the model gets it, without the secrets that are known.
+func (a *app) masked(typed string) string {
+	if a.session == nil {
+		return typed
+	}
+	return a.session.Guard().Secrets.Redact(typed)
+}
+
 // next starts the first job that waits, if none runs.
 func (a *app) next() {
 	if a.job != nil || len(a.queue) == 0 || a.quitting {
@@ -87,7 +101,7 @@ func (a *app) next() {
 	a.job, a.queue = j, slices.Delete(a.queue, 0, 1)
 	j.ctx, j.since, a.feed.WholeOutput = a.ctx, time.Now(), j.own
 	if j.draft.Text != "" {
-		a.feed.User(j.draft.Text)
+		a.feed.User(a.masked(j.draft.Text))
 	}
 	a.tick(j)
 	a.work.do(func() {
@@ -122,7 +136,7 @@ func (a *app) finish() {
 			for _, input := range late[1:] {
 				a.session.Steer(input)
 			}
-			a.queue = slices.Insert(a.queue, 0, a.inputJob(a.unsteered(late[0].Text), late[0]))
+			a.follow(a.inputJob(a.unsteered(late[0].Text), late[0]))
 		}
 	}
 	a.next()
@@ -178,7 +192,7 @@ func (a *app) steer(draft editor.Draft) {
 	ctx, s := a.ctx, a.session
 	a.aside.do(func() {
 		input := a.expand(ctx, s, draft)
-		input.Text = s.Guard().Secrets.Redact(input.Text)
+		input.Text = s.redact(input.Text)
 		a.post(func() {
 			switch {
 			case ctx.Err() != nil:
@@ -259,7 +273,7 @@ func (a *app) event(e agent.Event) {
 	a.post(func() {
 		switch e.Type {
 		case agent.EventSteered:
-			e.Text = a.unsteered(e.Text).Text
+			e.Text = a.masked(a.unsteered(e.Text).Text)
 		case agent.EventReply:
 			a.footer.used = max(a.footer.used, e.Usage.Input+e.Usage.Output)
 			a.refreshFooter()
@@ -284,7 +298,7 @@ func (a *app) slash(draft editor.Draft) {
 		a.enqueue(&job{draft: draft, status: working, run: func(ctx context.Context) { run(ctx, a.opened) }})
 		return
 	}
-	a.feed.User(draft.Text)
+	a.feed.User(a.masked(draft.Text))
 	ctx, s := a.ctx, a.session
 	a.aside.do(func() {
 		run(ctx, s)

@@ -86,13 +86,20 @@ func (a *app) back(again bool) {
 	case a.job != nil && a.job.status != "" && a.job.ctx.Err() == nil:
 		a.interrupt()
 	case !a.editor.Empty():
-		a.history.Add(a.editor.Take().Full()) // Up brings it back
-		a.complete()
+		a.shelve()
 	case again:
 		a.quit()
 	default:
 		a.hint = hintQuit
 	}
+}
+
+// shelve empties the editor into the history, from where Up brings the text back.
+func (a *app) shelve() {
+	if draft := a.editor.Take(); draft.Text != "" {
+		a.history.Add(draft.Full())
+	}
+	a.complete()
 }
 
 func (a *app) paste(p tea.PasteMsg) {
@@ -157,6 +164,7 @@ func (a *app) searchHistory() {
 	d.armed = true
 	d.done = func(r reply) {
 		if r.ok {
+			a.shelve()
 			a.editor.Set(prompts[r.index])
 		}
 	}

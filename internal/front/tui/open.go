@@ -129,6 +129,6 @@ func (a *app) saveHistory() {
 		return
 	}
 	for _, prompt := range prompts {
-		a.aside.do(func() { a.report(s.historyFile().Append(s.Guard().Secrets.Redact(prompt))) })
+		a.aside.do(func() { a.report(s.historyFile().Append(s.redact(prompt))) })
 	}
 }

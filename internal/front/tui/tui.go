@@ -39,6 +39,7 @@ func Run(ctx context.Context, cfg Config) (resume string, err error) {
 }
 
 func (a *app) run(ctx context.Context, keys io.Reader) (resume string, err error) {
+	a.greet()
 	program := tea.NewProgram(a,
 		tea.WithInput(keys), tea.WithOutput(a.out), tea.WithWindowSize(a.width, a.height),
 		tea.WithFilter(a.filter), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler(),
@@ -68,6 +69,12 @@ func (a *app) run(ctx context.Context, keys io.Reader) (resume string, err error
 type session struct {
 	*agent.Session
 	opts agent.Options
+}
+
+// redact removes secrets from what the user typed, those that have just been put in a file too.
+func (s *session) redact(typed string) string {
+	s.Guard().Learn()
+	return s.Guard().Secrets.Redact(typed)
 }
 
 func (s *session) close(reason string) error {

@@ -82,6 +82,8 @@ func (a *app) controls() (lines []string, cursor *tea.Cursor) {
 		add(a.list(a.menu.labels, a.menu.selected), nil)
 	case a.hint != "":
 		add(a.feed.Prose(a.theme.Dim, "  "+a.hint), nil)
+	case d == nil && strings.HasPrefix(strings.TrimSpace(a.editor.Draft().Text), "!"):
+		add(a.feed.Prose(a.theme.Warn, "  Enter runs this in your shell, outside the sandbox."), nil)
 	default:
 		add(a.footerView(), nil)
 	}
@@ -100,7 +102,7 @@ func (a *app) activity() []string {
 	lines := []string{a.theme.Accent.Render(text.Line(status, a.width)) + a.theme.Dim.Render(" · esc interrupts")}
 	waiting := a.waiting()
 	for _, draft := range waiting[max(0, len(waiting)-maxQueuedRows):] {
-		lines = append(lines, a.theme.Dim.Render("  ↳ "+text.Line(draft.Text, a.width-4)))
+		lines = append(lines, a.theme.Dim.Render("  ↳ "+text.Line(a.masked(draft.Text), a.width-4)))
 	}
 	return lines
 }

@@ -52,7 +52,7 @@ func verb(tool string) string {
 	case done.ToolCheck:
 		return "Check"
 	case done.ToolStart:
-		return "Check the starting code"
+		return "Check the starting code with"
 	case guard.AboutWeakening:
 		return "Weakened"
 	}
@@ -141,7 +141,7 @@ func (f *Feed) headline(mark string, c *call, summary string) string {
 func (f *Feed) aside(s string) []string { return paint(f.Theme.Dim, "  ", Wrap(s, f.proseWidth()-2)) }
 
 func (f *Feed) commandOutput(c *call, e agent.Event) []string {
-	output := strings.TrimSuffix(strings.TrimSuffix(e.Text, "(no output)"), "["+e.Summary+"]")
+	output := withoutStatus(e.Text, e.Summary)
 	if f.WholeOutput && output != "" {
 		return f.quote(output)
 	}
@@ -150,6 +150,15 @@ func (f *Feed) commandOutput(c *call, e agent.Event) []string {
 		f.keep(fold{title: c.title, text: output})
 	}
 	return lines
+}
+
+// withoutStatus drops a last line that only tells the model what the headline tells the user.
+func withoutStatus(output, summary string) string {
+	start := strings.LastIndexByte(output, '\n') + 1
+	if last := output[start:]; summary != "" && strings.HasPrefix(last, "["+summary) && !strings.Contains(last, ". ") {
+		return output[:start]
+	}
+	return output
 }
 
 // tail returns the last lines of output, each cut at the margin, and whether anything was left out.
