@@ -192,7 +192,7 @@ func TestTUINarrowFooterLeavesNothingOut(t *testing.T) {
 
 func TestTUIColours(t *testing.T) {
 	t.Parallel()
-	colour := regexp.MustCompile(`\x1b\[([0-9]+;)*(3[0-8]|4[0-8]|9[0-7])[0-9;:]*m`)
+	colour := regexp.MustCompile(`\x1b\[([0-9]*;)*(3[0-8]|4[0-8]|9[0-7])[0-9;:]*m`)
 	// keyword returns all the output, and the colour in which it last wrote a keyword.
 	keyword := func(variable, keys string) (raw, code string) {
 		w := serialWorld(t, saying("```go\nreturn\n```\nThe end."))
