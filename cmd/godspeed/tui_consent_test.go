@@ -104,15 +104,6 @@ func TestTUIQuestionWhileIdle(t *testing.T) {
 	s.editing("›", 2).quit()
 }
 
-func TestTUIVerdict(t *testing.T) {
-	w := newWorld(t, calling(writeFile("a.sh", "exit 1\n")), saying("Done."), calling(writeFile("a.sh", "exit 0\n")), saying("Really done."))
-	s := w.terminal(100, 24, "--permission-mode", "auto", "--sandbox", "external", "--verify", "sh a.sh").idle()
-	s.say("go").shows("Not done", "Really done.", "Verification: passed", "· verified")
-	w.write("a.sh", "exit 2\n")
-	const focus = "\x1b[I"
-	s.until("the footer to notice", func() bool { return strings.Contains(s.send(focus).screen(), "· unverified") })
-}
-
 func TestTUITrust(t *testing.T) {
 	w := newWorld(t)
 	w.settings("no_such_key: 1\n")

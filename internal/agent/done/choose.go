@@ -168,7 +168,7 @@ func (c *Checker) confirm(ctx context.Context, found checks) bool {
 		if slices.Contains(cfg.Verify.Confirmed, line) {
 			continue
 		}
-		reason := "this looks like the project's check. With a yes, it runs whenever the model has changed code, in later sessions too"
+		reason := "This looks like the project's check. With a yes, it runs whenever the model has changed code, in later sessions too"
 		if !c.Guard.Confirm(ctx, guard.Question{Tool: guard.AboutCheck, Subject: line, Decision: policy.Decision{Verdict: policy.Ask, Reason: reason}}) {
 			c.declined = ctx.Err() == nil
 			return false

@@ -49,6 +49,7 @@ type Checker struct {
 	starts   map[string]*bool // whether a check fails on a starting snapshot
 	meant    map[string]bool  // the user's answer about each weakening
 	last     run              // the last verdict, and the code that it was for
+	passes   []run            // the latest passes, to which a rewind may return
 	restless map[string]bool  // paths that changed while a check was rerun
 	edited   map[string]bool  // paths that were edited by name, which are code even if git ignores them
 }
@@ -126,6 +127,11 @@ func (c *Checker) Standing(ctx context.Context) Verdict {
 	case len(w.changed) == 0 && (c.last.tree.ID() == "" || len(c.code(w.origin, w.now)) == 0):
 		return Verdict{Status: Unchanged, Detail: noChange}
 	}
+	for _, pass := range slices.Backward(c.passes) {
+		if len(c.code(pass.tree, w.now)) == 0 {
+			return pass.Verdict
+		}
+	}
 	return Verdict{Status: Unverified, Detail: "the check has not run on this code"}
 }
 
@@ -170,6 +176,10 @@ func (c *Checker) judge(ctx context.Context, r request) (Verdict, error) {
 		return Verdict{}, err
 	}
 	c.last = result
+	c.passes = slices.DeleteFunc(c.passes, func(pass run) bool { return len(c.code(pass.tree, result.tree)) == 0 })
+	if result.Status == Passed {
+		c.passes = append(c.passes[max(0, len(c.passes)-maxRecalled):], result)
+	}
 	return result.Verdict, c.Guard.Record(audit.Note{Event: "verification", Text: result.String()})
 }
 

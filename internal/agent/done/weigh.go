@@ -27,7 +27,7 @@ func (c *Checker) weigh(ctx context.Context, w work, checks checks, result *run)
 	if len(fresh) > 0 && (c.AllowTestChanges || c.Attended) {
 		yes := c.AllowTestChanges || c.Guard.Confirm(ctx, guard.Question{
 			Tool: guard.AboutWeakening, Subject: strings.Join(abridge(fresh), "\n"),
-			Decision: policy.Decision{Verdict: policy.Ask, Reason: "the check passes, but tests or the check itself were changed. With a no, the model is asked to restore them"},
+			Decision: policy.Decision{Verdict: policy.Ask, Reason: "The check passes, but tests or the check itself were changed. With a no, the model is asked to restore them"},
 		})
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
