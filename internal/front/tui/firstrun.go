@@ -54,7 +54,9 @@ func (a *app) firstRun(ctx context.Context) error {
 		a.report(fmt.Errorf("the choice of model could not be saved: %w", err))
 		return nil // the model serves this session all the same
 	}
-	a.post(func() { a.feed.Note("Using " + name + " from now on, as saved in " + file + ". /model switches for one session.") })
+	a.post(func() {
+		a.feed.Note("Using " + name + " from now on, as saved in " + file + ". /model switches for one session.")
+	})
 	return nil
 }
 
