@@ -48,7 +48,7 @@ var (
 
 func TestFallback(t *testing.T) {
 	t.Run("takes over for the turn, and is named", func(t *testing.T) {
-		w := crew(t, "fallback_models: [nowhere, anthropic/spare]\nmodels:"+priceOf("anthropic/spare", 1000),
+		w := crew(t, "fallback_models: [nowhere, anthropic/spare]\nmodels:"+priceOf("anthropic/spare", 1000)+priceOf("openai/fake", 0),
 			script.Turn{Text: "half a thou", Drop: true}, calling(readFile("README")), saying("whole"))
 		out := w.run("--json-output")
 		w.wantAsked("fake spare spare")
@@ -182,6 +182,19 @@ func TestCost(t *testing.T) {
 		w.wantAsked("fake fake")
 		w.run("--continue", "--max-cost", "0")
 		has(t, w.godspeed(2, "run", "task", "--max-cost", "-1").stderr, "US dollars")
+	})
+	t.Run("broken replies count, in a sub-agent and after a resume too", func(t *testing.T) {
+		broken := script.Turn{Text: "half", Drop: true}
+		w := crew(t, "models:"+priceOf("anthropic/fake", 1000), calling(call("spawn_agent", "task", "look")), broken, broken, broken)
+		w.setenv("GODSPEED_MODEL=anthropic/fake", "GODSPEED_MAX_RETRIES=5")
+		has(t, w.godspeed(3, "run", "task", "--max-cost", "0.25").stderr, "$0.3000 spent")
+		has(t, w.godspeed(3, "run", "--continue", "--max-cost", "0.25").stderr, "$0.3000 spent")
+		w.wantAsked("fake fake fake")
+	})
+	t.Run("an interrupted reply counts", func(t *testing.T) {
+		w := crew(t, "models:"+priceOf("anthropic/fake", 1000), script.Turn{Text: "Half a thought.\n\nAnd more of it", Hang: true})
+		w.setenv("GODSPEED_MODEL=anthropic/fake")
+		w.interactive().say("hello").shows("Half a thought.").send(escape).idle().typed("/stats", "100 in", "$0.1000")
 	})
 	t.Run("one unpriced reply makes it unknown, also after a resume", func(t *testing.T) {
 		w := crew(t, "cheap_model: openai/cheap"+prices, calling(readFile("README")), saying("done"))

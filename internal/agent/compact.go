@@ -168,10 +168,13 @@ func (s *Session) summarise(ctx context.Context, window int, earlier string, ent
 		return notes, err
 	}
 	names := s.chain.Cheapest(ctx, append(s.candidates(), s.opts.Settings.CheapModel), func(info model.Info) float64 {
-		if size > maxPieces*pieceSize(info.Window) {
+		switch {
+		case size > maxPieces*pieceSize(info.Window):
 			return math.Inf(1)
+		case !info.Priced:
+			return math.MaxFloat64
 		}
-		return s.inputPrice(info)
+		return info.InputPrice
 	})
 	err = s.chain.Try(ctx, names, write)
 	return notes, err

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
-	"godspeed/internal/model/catalog"
 	"godspeed/internal/model/provider"
 	"godspeed/internal/model/route"
 )
@@ -131,22 +129,6 @@ func (s *Session) outgrown(ctx context.Context, routed string, m model.Model) bo
 // candidates returns first, the session's model and its fallbacks.
 func (s *Session) candidates(first ...string) []string {
 	return slices.Concat(first, []string{s.model.Info().Name}, s.opts.Settings.FallbackModels)
-}
-
-// inputPrice returns what a model charges for a million tokens; an unknown price counts as the highest.
-func (s *Session) inputPrice(info model.Info) float64 {
-	_, id, _ := strings.Cut(info.Name, "/")
-	models := s.opts.Settings.Models
-	if set := cmp.Or(models[info.Name].InputPrice, models[id].InputPrice); set != nil {
-		return *set
-	}
-	if info.Local {
-		return 0
-	}
-	if known := catalog.Load(s.opts.ProviderOptions().Dir).Lookup(info.Name).Price; known != nil {
-		return known.Input
-	}
-	return math.MaxFloat64
 }
 
 const (

@@ -85,7 +85,7 @@ func (t *turn) stream(ctx context.Context, m model.Model) (*model.Reply, *batch,
 	calls, text, thinking := t.newBatch(ctx), secrets.Stream(), secrets.Stream()
 	var said strings.Builder
 	t.emit(Event{Type: EventRequest})
-	reply, err := m.Stream(ctx, t.request(), func(d model.Delta) {
+	reply, err := t.send(ctx, m, t.request(), func(d model.Delta) {
 		if d.Thinking == "" && d.Notice == "" && d.Retry == "" {
 			t.emitText(EventThinking, thinking.Flush())
 		}
@@ -153,13 +153,11 @@ func (s *Session) consult(ctx context.Context, system, prompt string) (answer st
 // question asks m one question, outside the conversation.
 func (s *Session) question(ctx context.Context, m model.Model, system, prompt string) (string, error) {
 	request := &model.Request{System: system, Messages: []*model.Message{{Role: model.User, Text: prompt}}}
-	reply, err := m.Stream(ctx, request, func(model.Delta) {})
+	reply, err := s.send(ctx, m, request, func(model.Delta) {})
 	if err != nil {
 		return "", err
 	}
-	by := m.Info()
-	spend := transcript.Spend{Model: by.Name, Usage: reply.Usage, Cost: reply.CostUSD, Unpriced: !by.Priced}
-	if err := errors.Join(s.log.Spend(spend), s.recordReply(by, reply)); err != nil {
+	if err := s.spend(m.Info(), reply); err != nil {
 		return "", err
 	}
 	answer := strings.TrimSpace(reply.Message.Text)
@@ -167,6 +165,23 @@ func (s *Session) question(ctx context.Context, m model.Model, system, prompt st
 		return "", errors.New("the model's reply was empty")
 	}
 	return answer, nil
+}
+
+// send makes a request, and puts on record what its broken replies cost.
+func (s *Session) send(ctx context.Context, m model.Model, request *model.Request, emit func(model.Delta)) (*model.Reply, error) {
+	return m.Stream(ctx, request, func(d model.Delta) {
+		if d.Broken == nil {
+			emit(d)
+		} else if err := s.spend(m.Info(), d.Broken); err != nil {
+			s.notice("Could not record the cost of a broken reply: " + err.Error())
+		}
+	})
+}
+
+// spend records a reply that does not enter the history.
+func (s *Session) spend(by model.Info, reply *model.Reply) error {
+	spend := transcript.Spend{Model: by.Name, Usage: reply.Usage, Cost: reply.CostUSD, Unpriced: !by.Priced}
+	return errors.Join(s.log.Spend(spend), s.recordReply(by, reply))
 }
 
 func (s *Session) recordReply(by model.Info, reply *model.Reply) error {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,7 +76,8 @@ func (b *Budget) Check(info Info) error {
 	return nil
 }
 
-// Metered returns m with b checked before each request and charged for each reply.
+// Metered returns m with b checked before each request, retries included, and
+// charged for each reply, whole or broken.
 func Metered(m Model, b *Budget) Model { return metered{m, b} }
 
 type metered struct {
@@ -87,9 +89,23 @@ func (m metered) Stream(ctx context.Context, req *Request, emit func(Delta)) (*R
 	if err := m.budget.Check(m.Info()); err != nil {
 		return nil, err
 	}
-	reply, err := m.Model.Stream(ctx, req, emit)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var refusal error
+	reply, err := m.Model.Stream(ctx, req, func(d Delta) {
+		switch {
+		case d.Broken != nil:
+			m.budget.Add(d.Broken.Usage, d.Broken.CostUSD)
+		case d.Retry != "":
+			if refusal = m.budget.Check(m.Info()); refusal != nil {
+				cancel()
+				return
+			}
+		}
+		emit(d)
+	})
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(refusal, err)
 	}
 	m.budget.Add(reply.Usage, reply.CostUSD)
 	return reply, nil

@@ -106,6 +106,9 @@ type Delta struct {
 	Call *Call
 	// Retry says why the reply starts again. All earlier deltas are void.
 	Retry string
+	// Broken is what had come of a reply when it failed or was interrupted. It
+	// has a cost, and no place in the history.
+	Broken *Reply
 	// Notice is something the user should know that is not part of the reply.
 	Notice string
 }
@@ -117,6 +120,8 @@ type Info struct {
 	MaxOutput int
 	Local     bool
 	Priced    bool // false when the price is unknown; local models are priced at zero
+	// InputPrice is in USD per million tokens.
+	InputPrice float64
 }
 
 // Model streams one reply at a time. Stream calls emit from its own goroutine only.

@@ -54,7 +54,7 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 	}
 	switch e.Type {
 	case "message_start":
-		d.usage = e.Message.Usage
+		d.count(e.Message.Usage)
 	case "content_block_start":
 		d.start(e.Index, &e.Block)
 	case "content_block_delta":
@@ -67,7 +67,7 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 			d.Args(c, e.Delta.PartialJSON)
 		}
 	case "message_delta":
-		d.usage = e.Usage
+		d.count(e.Usage)
 		switch e.Delta.StopReason {
 		case "max_tokens", "model_context_window_exceeded":
 			d.Truncated = true
@@ -75,11 +75,14 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 			return false, wire.Filtered("safety filter")
 		}
 	case "message_stop":
-		u := d.usage
-		d.Usage = model.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}
 		return true, nil
 	}
 	return false, nil
+}
+
+func (d *decoder) count(u usage) {
+	d.usage = u
+	d.Usage = model.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}
 }
 
 func (d *decoder) start(index int, b *block) {

@@ -90,10 +90,7 @@ func (m *Model) Stream(ctx context.Context, req *model.Request, emit func(model.
 			}
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return b.Reply(), nil
+	return b.End(err)
 }
 
 func (m *Model) add(b *wire.Builder, c *chunk) {

@@ -53,12 +53,9 @@ func (m *Model) Stream(ctx context.Context, req *model.Request, emit func(model.
 		dialect := Dialect(m.dialect.Load())
 		d := &decoder{origin: m.info.Name, Builder: wire.NewBuilder(req, emit)}
 		err := m.endpoint.Do(ctx, "/chat/completions", m.endpoint.Bearer(), m.body(req, dialect), d.read)
-		if err == nil {
-			return d.reply(), nil
-		}
 		lesson := learn(err) &^ dialect
 		if lesson == 0 || d.started {
-			return nil, err
+			return d.end(err)
 		}
 		m.dialect.Or(uint32(lesson))
 		if lesson == ShortIDs {

@@ -134,10 +134,10 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 	if err := json.Unmarshal(data, &c); err != nil {
 		return false, err
 	}
+	d.count(c.Usage)
 	if c.Error != nil {
 		return false, c.Error.Err()
 	}
-	d.count(c.Usage)
 	if len(c.Choices) == 0 {
 		return false, nil
 	}
@@ -232,9 +232,9 @@ func (d *decoder) call(piece callDelta) *wire.PartialCall {
 	return c
 }
 
-func (d *decoder) reply() *model.Reply {
+func (d *decoder) end(err error) (*model.Reply, error) {
 	if len(d.details) > 0 {
 		d.StartThought(d.origin).Opaque = string(wire.JSON(d.details))
 	}
-	return d.Reply()
+	return d.End(err)
 }

@@ -121,14 +121,15 @@ func TestProviderFromTheSettings(t *testing.T) {
 	wantIn(t, provider.Overview(o), "acme\t0\tset\tACME", "unset\t0\t-\tUNSET_KEY", "!"+key)
 }
 
-func TestPriceWithoutOpening(t *testing.T) {
-	o := provider.Options{Getenv: env(), Models: map[string]provider.Override{"acme/m": {InputPrice: new(1.0), OutputPrice: new(2.0)}}}
+func TestInputPrice(t *testing.T) {
+	o := at(serve(t).URL)
+	o.Models = map[string]provider.Override{"frontier": {InputPrice: new(1.0), OutputPrice: new(2.0)}}
 	for name, want := range map[string]string{
-		"claude-sonnet-4-6": "3 true", "openai/responses/gpt-4o": "2.5 true", "vertex_ai/claude-haiku-4-5": "1 true", "acme/m": "1 true",
-		"fast": "0 true", "ollama/big:cloud": "0 false", "openai/new": "0 false", "": "0 false",
+		"claude-sonnet-4-6": "3 true", "openai/responses/gpt-4o": "2.5 true", "vertex_ai/claude-haiku-4-5": "1 true", "frontier": "1 true",
+		"ollama/fake": "0 true", "openai/new": "0 false",
 	} {
-		if price, ok := provider.Price(name, o); fmt.Sprint(price.Input, ok) != want {
-			t.Errorf("%s: got %+v, %t", name, price, ok)
+		if info := open(t, name, o).Info(); fmt.Sprint(info.InputPrice, info.Priced) != want {
+			t.Errorf("%s: got %+v", name, info)
 		}
 	}
 }

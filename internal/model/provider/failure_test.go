@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"godspeed/internal/model"
+	"godspeed/internal/model/provider"
 	"godspeed/internal/model/script"
 )
 
@@ -34,6 +35,36 @@ func TestSilentStreamIsRetried(t *testing.T) {
 		wantIn(t, got.retries, "sent nothing for 700ms")
 		wantIn(t, got.text, "Whole.", "!Half")
 	})
+}
+
+func TestBrokenRepliesCountAndEndTheRetries(t *testing.T) {
+	eachFormat(t, func(t *testing.T, name string) {
+		s := serve(t, script.Turn{Text: strings.Repeat("word", 1000), Drop: true}, script.Turn{Text: "Whole."})
+		o := at(s.URL)
+		o.Models = map[string]provider.Override{name: {InputPrice: new(0.0), OutputPrice: new(1000.0)}}
+		budget := model.NewBudget(0.5)
+		err := failure(t, model.Metered(open(t, name, o), budget), request(user("Go.")))
+		if _, cost := budget.Spent(); !errors.Is(err, model.ErrBudget) || len(s.Requests()) != 1 || cost < 1 || cost > 1.01 {
+			t.Errorf("$%g for %d requests: %v", cost, len(s.Requests()), err)
+		}
+	})
+}
+
+func TestUsageReportedWithAFailureCounts(t *testing.T) {
+	for _, c := range []struct{ name, event string }{
+		{"anthropic/fake", `{"type":"message_start","message":{"usage":{"input_tokens":70,"cache_read_input_tokens":7}}}`},
+		{"openai/fake", `{"error":{"message":"busy"},"usage":{"prompt_tokens":77}}`},
+		{"openai/responses/fake", `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"content_filter"},"usage":{"input_tokens":77}}}`},
+		{"gemini/fake", `{"promptFeedback":{"blockReason":"SAFETY"},"usageMetadata":{"promptTokenCount":77}}`},
+	} {
+		url, _ := events(t, c.event)
+		o, budget := at(url), model.NewBudget(0)
+		o.Retries = -1
+		err := failure(t, model.Metered(open(t, c.name, o), budget), request(user("Go.")))
+		if usage, _ := budget.Spent(); usage.Input != 77 {
+			t.Errorf("%s: %+v after %v", c.name, usage, err)
+		}
+	}
 }
 
 func TestRetriesEnd(t *testing.T) {

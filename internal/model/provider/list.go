@@ -96,17 +96,3 @@ func KeyVars() []string {
 func hasOtherUses(keyVar string) bool {
 	return slices.Contains([]string{"HF_TOKEN", "SCW_SECRET_KEY", "VERCEL_API_KEY"}, keyVar)
 }
-
-// Price returns the prices of the named model, after the settings, without
-// opening it. ok is false if they are unknown. A local model is free.
-func Price(name string, o Options) (price catalog.Price, ok bool) {
-	t, err := resolve(name, o)
-	if err != nil {
-		return price, false
-	}
-	local := t.provider == llamaCppName || t.provider == ollamaName && !strings.HasSuffix(t.id, "cloud")
-	if t.describe(t.known(), local); t.price == nil {
-		return price, false
-	}
-	return *t.price, true
-}

@@ -24,13 +24,13 @@ func TestNamesAndLimits(t *testing.T) {
 		window int
 		want   model.Info
 	}{
-		{"claude-sonnet-4-6", 0, model.Info{Name: "anthropic/claude-sonnet-4-6", Window: 200_000, MaxOutput: 32_000, Priced: true}},
-		{"frontier", 16_000, model.Info{Name: "anthropic/claude-sonnet-4-20250514", Window: 16_000, MaxOutput: 4000, Priced: true}},
-		{"gpt-4o", 1e6, model.Info{Name: "openai/gpt-4o", Window: 128_000, MaxOutput: 8192, Priced: true}},
-		{"Groq/qwen/qwen3-32b", 0, model.Info{Name: "groq/qwen/qwen3-32b", Window: 131_072, MaxOutput: 10_000, Priced: true}},
+		{"claude-sonnet-4-6", 0, model.Info{Name: "anthropic/claude-sonnet-4-6", Window: 200_000, MaxOutput: 32_000, Priced: true, InputPrice: 3}},
+		{"frontier", 16_000, model.Info{Name: "anthropic/claude-sonnet-4-20250514", Window: 16_000, MaxOutput: 4000, Priced: true, InputPrice: 3}},
+		{"gpt-4o", 1e6, model.Info{Name: "openai/gpt-4o", Window: 128_000, MaxOutput: 8192, Priced: true, InputPrice: 2.5}},
+		{"Groq/qwen/qwen3-32b", 0, model.Info{Name: "groq/qwen/qwen3-32b", Window: 131_072, MaxOutput: 10_000, Priced: true, InputPrice: 0.29}},
 		{"cloud", 0, model.Info{Name: "nvidia_nim/qwen/qwen3.5-397b-a17b", Window: 128_000, MaxOutput: 8192}},
 		{"openai/new", 1e6, model.Info{Name: "openai/new", Window: 1e6, MaxOutput: 8192}},
-		{"openai/mine", 100_000, model.Info{Name: "openai/mine", Window: 300_000, MaxOutput: 50_000, Priced: true}},
+		{"openai/mine", 100_000, model.Info{Name: "openai/mine", Window: 300_000, MaxOutput: 50_000, Priced: true, InputPrice: 1}},
 	} {
 		if got := open(t, c.name, provider.Options{Getenv: keys, Window: c.window, Models: overrides}).Info(); got != c.want {
 			t.Errorf("%s: got %+v", c.name, got)

@@ -123,8 +123,11 @@ func (t *target) describe(known catalog.Model, local bool) model.Info {
 	if local {
 		known.Price = &catalog.Price{}
 	}
-	t.price = t.override.apply(known.Price)
-	return model.Info{Name: t.name(), Window: window, MaxOutput: output, Local: local, Priced: t.price != nil}
+	info := model.Info{Name: t.name(), Window: window, MaxOutput: output, Local: local}
+	if t.price = t.override.apply(known.Price); t.price != nil {
+		info.Priced, info.InputPrice = true, t.price.Input
+	}
+	return info
 }
 
 // apply returns the price after the override, or nil if it is still unknown.
@@ -153,15 +156,30 @@ type priced struct {
 }
 
 func (p priced) Stream(ctx context.Context, req *model.Request, emit func(model.Delta)) (*model.Reply, error) {
-	reply, err := p.Model.Stream(ctx, req, emit)
+	reply, err := p.Model.Stream(ctx, req, func(d model.Delta) {
+		if d.Broken != nil {
+			d.Broken.CostUSD = p.price.Cost(estimated(req, d.Broken))
+		}
+		emit(d)
+	})
 	if err != nil {
 		return nil, err
 	}
 	usage := reply.Usage
-	if usage == (model.Usage{}) { // a server that reports nothing must not escape the budget
-		usage.Input = model.EstimateTokens(req)
-		usage.Output = model.EstimateTokens(&model.Request{Messages: []*model.Message{reply.Message}})
+	if usage == (model.Usage{}) {
+		usage = estimated(req, reply)
 	}
 	reply.CostUSD = p.price.Cost(usage)
 	return reply, nil
+}
+
+// estimated completes the usage of a reply that ended without a full report,
+// and must not escape the budget for that.
+func estimated(req *model.Request, reply *model.Reply) model.Usage {
+	usage := reply.Usage
+	if usage.Input == 0 {
+		usage.Input = model.EstimateTokens(req)
+	}
+	usage.Output = max(usage.Output, model.EstimateTokens(&model.Request{Messages: []*model.Message{reply.Message}}))
+	return usage
 }

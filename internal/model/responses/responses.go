@@ -48,12 +48,9 @@ func (m *Model) Stream(ctx context.Context, req *model.Request, emit func(model.
 		refused := m.refused.Load()
 		d := &decoder{origin: m.info.Name, Builder: wire.NewBuilder(req, emit), items: map[int]*progress{}}
 		err := m.endpoint.Do(ctx, "/responses", m.endpoint.Bearer(), m.body(req, refused), d.read)
-		if err == nil {
-			return d.Reply(), nil
-		}
 		lesson := learn(err) &^ refused
 		if lesson == 0 || len(d.items) > 0 {
-			return nil, err
+			return d.End(err)
 		}
 		m.refused.Or(lesson)
 	}

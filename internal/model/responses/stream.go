@@ -60,6 +60,9 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 	if err := json.Unmarshal(data, &e); err != nil {
 		return false, err
 	}
+	if u := e.Response.Usage; u != (usage{}) {
+		d.Usage = model.Usage{Input: u.Input, Output: u.Output, CacheRead: u.Details.Cached, CacheWrite: u.Details.CacheWrite}
+	}
 	if fault := cmp.Or(e.Error, e.Response.Error); fault != nil {
 		return false, fault.Err()
 	}
@@ -89,8 +92,6 @@ func (d *decoder) event(data []byte) (last bool, err error) {
 		if e.Response.Incomplete.Reason == "content_filter" {
 			return false, wire.Filtered("content filter")
 		}
-		u := e.Response.Usage
-		d.Usage = model.Usage{Input: u.Input, Output: u.Output, CacheRead: u.Details.Cached, CacheWrite: u.Details.CacheWrite}
 		d.Truncated = e.Type == "response.incomplete" || e.Response.Incomplete.Reason != ""
 		return true, nil
 	}

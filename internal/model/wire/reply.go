@@ -158,8 +158,19 @@ func (c *PartialCall) call() model.Call {
 	return call
 }
 
-// Reply returns what has been assembled.
-func (b *Builder) Reply() *model.Reply {
+// End returns the reply, given how its exchange ended. What had come before a
+// failure is passed on, since the provider charges for it.
+func (b *Builder) End(err error) (*model.Reply, error) {
+	if err == nil {
+		return b.reply(), nil
+	}
+	if b.Usage != (model.Usage{}) || b.text.Len()+len(b.thoughts)+len(b.calls) > 0 {
+		b.emit(model.Delta{Broken: b.reply()})
+	}
+	return nil, err
+}
+
+func (b *Builder) reply() *model.Reply {
 	m := &model.Message{Role: model.Assistant, Text: b.text.String()}
 	for _, t := range b.thoughts {
 		t.Text = t.text.String()
