@@ -52,7 +52,7 @@ func anthropicFailure(err error) (int, string) {
 func messages(t *testing.T, id string, options ...option.RequestOption) client {
 	c, marker := anthropic.NewClient(append(options, option.WithMaxRetries(0))...), anthropic.NewCacheControlEphemeralParam()
 	params := anthropic.MessageNewParams{
-		Model: anthropic.Model(id), MaxTokens: maxOutput, Thinking: anthropic.ThinkingConfigParamOfEnabled(budget),
+		Model: id, MaxTokens: maxOutput, Thinking: anthropic.ThinkingConfigParamOfEnabled(budget),
 		System: []anthropic.TextBlockParam{{Text: system, CacheControl: marker}},
 		Tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{Name: "read", Description: anthropic.String(description),
 			InputSchema: parse[anthropic.ToolInputSchemaParam](schemaJSON)}}},
