@@ -93,7 +93,8 @@ type Suite struct {
 // Suites returns the suites at or above a place, the nearest first.
 func (p Place) Suites() []Suite {
 	var suites, loose []Suite
-	for dir, f := range p.upward {
+	for dir := range p.upward {
+		f := listed(dir)
 		add := func(applies bool, framework string) {
 			if applies {
 				suites = append(suites, Suite{Framework: framework, Dir: dir})

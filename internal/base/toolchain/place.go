@@ -24,16 +24,18 @@ func At(project, dir string) Place {
 	return Place{dir, top}
 }
 
-func (p Place) upward(yield func(string, folder) bool) {
-	for dir := p.Dir; yield(dir, open(os.DirFS(dir), ".")) && dir != p.Top && dir != filepath.Dir(dir); {
+func listed(dir string) folder { return open(os.DirFS(dir), ".") }
+
+func (p Place) upward(yield func(string) bool) {
+	for dir := p.Dir; yield(dir) && dir != p.Top && dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 	}
 }
 
 // Nearest returns the closest folder with a file that matches one of the patterns, or "".
 func (p Place) Nearest(patterns string) string {
-	for dir, f := range p.upward {
-		if f.find(patterns) != "" {
+	for dir := range p.upward {
+		if listed(dir).find(patterns) != "" {
 			return dir
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,9 +51,9 @@ type auditor struct {
 
 func auditors(t target) []auditor {
 	pip := auditor{"pip", "", []string{"pip-audit", "--format=json", "--progress-spinner=off"}, parsePipAudit}
-	venv := t.place.Environment()
-	if installed, _ := filepath.Glob(filepath.Join(venv, "[lL]ib", "*", "site-packages")); venv != "" {
-		site := cmp.Or(append(installed, filepath.Join(venv, "Lib", "site-packages"))...)
+	if venv := t.place.Environment(); venv != "" {
+		versioned, _ := fs.Glob(os.DirFS(venv), "lib/*/site-packages")
+		site := filepath.Join(venv, cmp.Or(append(versioned, "Lib/site-packages")...))
 		pip.dir, pip.argv = filepath.Dir(venv), append(pip.argv, "--path="+argument(filepath.Dir(venv), site))
 	} else {
 		// Left to resolve the requirements, pip-audit would download and build them.
@@ -130,6 +132,9 @@ func parsePipAudit(output []byte) (lines, notes []string, ok bool) {
 	}
 	if json.Unmarshal(output, &r) != nil {
 		return nil, nil, false
+	}
+	if len(r.Dependencies) == 0 {
+		notes = []string{"It found no dependency to audit."}
 	}
 	for _, d := range r.Dependencies {
 		if d.Skipped != "" {

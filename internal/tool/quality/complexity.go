@@ -62,7 +62,7 @@ func complexity(ctx context.Context, t target, limit int) (tool.Result, error) {
 	if !t.has("lizard") && t.has("radon") {
 		title, argv, parse = "radon (Python only)", []string{"radon", "cc", "--json", "--ignore=" + strings.Join(foreign("%s"), ",")}, parseRadon
 	}
-	out, err := t.exec(ctx, tool.Program{Argv: append(argv, dotted(t)), Timeout: scanLimit})
+	out, err := t.exec(ctx, tool.Program{Argv: append(argv, dotted(t.Dir(), t.path)), Timeout: scanLimit})
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -88,9 +88,6 @@ func complexity(ctx context.Context, t target, limit int) (tool.Result, error) {
 	summary := fmt.Sprintf("%s: %d of %s above %d", title, len(over), text.Count(len(functions), "function"), limit)
 	return tool.Result{Text: strings.TrimSpace(summary + "\n" + list(over)), Summary: summary, IsError: len(over) > 0}, nil
 }
-
-// dotted spells the target with a leading folder, which the patterns of foreign need.
-func dotted(t target) string { return goPackage(t.Dir(), t.path) }
 
 func parseLizard(output []byte) (functions []function, err error) {
 	const complexity, file, name, start, columns = 1, 6, 7, 9, 11

@@ -25,14 +25,16 @@ type Watcher struct {
 	misses map[choice]int
 }
 
-// Check returns a tool, for the program to call, that lints the edited files. Its result
-// is an error, with a line for each, if there are faults that edits introduced.
-// edits, which maps paths to all that a turn did to them, has those files and maybe more.
-// found receives the faults. Whatever keeps a linter from an answer is passed over.
+// Check returns a tool, for the program to call, that lints the edited files. edits has all that
+// the turn did to them and to others. The faults that it introduced go to found, and into the
+// result as a line each. Whatever keeps a linter from an answer is passed over.
 func (w *Watcher) Check(edited []string, edits map[string]tool.Edit, found *[]Finding) tool.Tool {
 	return tool.Func(tool.Spec{Name: verifyName, Tier: tool.ReadOnly}, func(paths tool.Paths, _ struct{}) (*tool.Action, error) {
 		run := func(ctx context.Context, host tool.Host) (tool.Result, error) {
 			deadline := time.Now().Add(w.Limit)
+			// A program's own limit starts when it does, which another agent's command may hold up.
+			ctx, cancel := context.WithDeadlineCause(ctx, deadline.Add(2*time.Second), errTimedOut)
+			defer cancel()
 			for _, j := range w.jobs(host, edited) {
 				if j.deadline = deadline; time.Now().After(deadline) {
 					break
@@ -102,12 +104,13 @@ func (j *job) introduced(ctx context.Context, edits map[string]tool.Edit) ([]Fin
 			}
 		}
 	}
+	// Without the earlier findings, only those on the lines that were written are the edits' own.
 	if j.earlier == nil {
 		return slices.DeleteFunc(now, origins.untouched), nil
 	}
 	old, err := j.lintEarlier(ctx, before)
 	if err != nil {
-		return nil, err
+		return slices.DeleteFunc(now, origins.untouched), err
 	}
 	fresh := origins.subtract(now, old)
 	if slices.ContainsFunc(old, func(f Finding) bool { return f.fatal }) {

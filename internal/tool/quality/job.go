@@ -167,15 +167,11 @@ func onCopies(base []string) func(*job, map[string][]byte) ([]invocation, error)
 // packages returns the Go packages of those of the job's files that pass a test.
 func (j *job) packages(keep func(path string) bool) (names []string) {
 	for _, path := range j.files {
-		if name := goPackage(j.dir, filepath.Dir(path)); keep(path) && !slices.Contains(names, name) {
+		if name := dotted(j.dir, filepath.Dir(path)); keep(path) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
-}
-
-func goPackage(module, dir string) string {
-	return strings.TrimSuffix("./"+strings.TrimPrefix(argument(module, dir), "./"), "/.")
 }
 
 func vetArgs(j *job) []string {

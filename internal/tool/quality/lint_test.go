@@ -60,7 +60,7 @@ func editScenes() []scene {
 			e := tool.Edit{Path: filepath.Join(dir, path), Before: []byte(before), After: []byte(files[path]), Creates: before == ""}
 			return counted{(&Watcher{Limit: time.Hour}).Check([]string{e.Path}, map[string]tool.Edit{e.Path: e}, new([]Finding))}
 		}
-		has := append(want, fmt.Sprintf("(%d in all)", len(want)))
+		has := slices.Concat(want, parts(fmt.Sprintf("(%d in all)", len(want))))
 		return scene{name: "edit-" + name, needs: needs, files: files, tool: check, args: "{}", has: has, isError: len(want) > 0}
 	}
 	const py, js = "import os\nimport sys\nprint(sys.argv, a == None)\n", "export const f = (a) => a == 1;\n"
@@ -73,6 +73,7 @@ func editScenes() []scene {
 		edit("unmasked", "ruff", "a.py", py+"(\n", tree{"ruff.toml": ruffToml, "a.py": py + "(b)\n"}, "a.py:4:2: F821"),
 		edit("eslint", "eslint", "a.js", js, tree{"eslint.config.mjs": eslintRule, "a.js": "debugger;\n" + js}, "a.js:1:1: no-debugger"),
 		edit("biome", "biome", "a.js", js, tree{"biome.json": "{}", "a.js": "debugger;\n" + js}, "a.js:1:1: lint/suspicious/noDebugger"),
+		edit("biome-includes", "biome", "src/a.js", js, tree{"biome.json": `{"files":{"includes":["src/**"]}}`, "src/a.js": "debugger;\n" + js}, "src/a.js:1:1:"),
 		edit("vet", "go", "p/a.go", printf("A"), tree{"go.mod": goMod, "p/b.go": printf("B"), "p/a.go": "\n" + printf("A") + "func C() { fmt.Printf(\"%s\") }\n"}, "p/a.go:7:"),
 		edit("vet-caller", "go", "a.go", "package p\nfunc A() {}\n", tree{"go.mod": goMod, "b.go": "package p\nfunc B() { A() }\n", "a.go": "package p\nfunc Z() {}\n"}, "b.go:2:12: undefined: A"),
 		edit("vet-new", "go", "p/a.go", "", tree{"go.mod": goMod, "p/a.go": printf("A")}, "p/a.go:5:"),

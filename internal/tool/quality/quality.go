@@ -130,6 +130,15 @@ func argument(dir, path string) string {
 	return rel
 }
 
+// dotted is like argument, but starts with a folder, as Go's packages and the patterns of foreign must.
+func dotted(dir, path string) string {
+	rel := argument(dir, path)
+	if rel == "." || filepath.IsAbs(rel) || strings.HasPrefix(rel, "./") {
+		return rel
+	}
+	return "./" + rel
+}
+
 // list joins the first maxListed lines, and counts the rest.
 func list(lines []string) string {
 	if more := len(lines) - maxListed; more > 0 {

@@ -14,9 +14,9 @@ func advisories(t *testing.T) string {
 		w.Header().Set("Content-Type", "application/json")
 		switch r.URL.Path {
 		case "/-/npm/v1/security/advisories/bulk":
-			io.WriteString(w, `{"left":[{"id":1,"url":"https://example.com/1","title":"Pads too far","severity":"high","vulnerable_versions":"<1.2.0"}]}`)
+			_, _ = io.WriteString(w, `{"left":[{"id":1,"url":"https://example.com/1","title":"Pads too far","severity":"high","vulnerable_versions":"<1.2.0"}]}`)
 		case "/osv":
-			io.WriteString(w, `{"vulns":[{"schema_version":"1.4.0","id":"PYSEC-0000-1","summary":"Pads too far","aliases":["CVE-0000-0001"],"affected":[`+
+			_, _ = io.WriteString(w, `{"vulns":[{"schema_version":"1.4.0","id":"PYSEC-0000-1","summary":"Pads too far","aliases":["CVE-0000-0001"],"affected":[`+
 				`{"package":{"name":"left","ecosystem":"PyPI"},"ranges":[{"type":"ECOSYSTEM","events":[{"introduced":"0"},{"fixed":"1.2.0"}]}]}]}]}`)
 		default:
 			http.NotFound(w, r)

@@ -66,7 +66,7 @@ func securityScan(ctx context.Context, t target, least string) (tool.Result, err
 	var names []string
 	bySeverity := map[string][]Finding{}
 	for _, argv := range scanners {
-		out, err := t.exec(ctx, tool.Program{Argv: append(argv, dotted(t)), Timeout: scanLimit})
+		out, err := t.exec(ctx, tool.Program{Argv: append(argv, dotted(t.Dir(), t.path)), Timeout: scanLimit})
 		if err != nil {
 			return tool.Result{}, err
 		}

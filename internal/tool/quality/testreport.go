@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -95,9 +94,23 @@ func (r *testReport) add(summary string) {
 // goEvent is a line of go test -json.
 type goEvent struct{ Action, Package, ImportPath, Test, Output, FailedBuild string }
 
+// goTest names a test or, without one, its package.
+type goTest struct{ pkg, test string }
+
+// unfinished returns what the tests of a package printed that never ended.
+func unfinished(printed map[goTest][]byte, pkg string) string {
+	var all []string
+	for k, output := range printed {
+		if k.pkg == pkg && k.test != "" {
+			all = append(all, k.test+":\n"+string(output))
+		}
+	}
+	slices.Sort(all)
+	return strings.Join(all, "")
+}
+
 func parseGoTests(stream []byte) (r testReport) {
-	type key struct{ pkg, test string }
-	printed := map[key][]byte{} // by the tests that have not ended
+	printed := map[goTest][]byte{} // by the tests that have not ended
 	explained := map[string]bool{}
 	var other strings.Builder
 	for line := range bytes.Lines(stream) {
@@ -105,7 +118,7 @@ func parseGoTests(stream []byte) (r testReport) {
 		if json.Unmarshal(line, &e) != nil {
 			continue
 		}
-		k := key{cmp.Or(e.Package, e.ImportPath), e.Test}
+		k := goTest{cmp.Or(e.Package, e.ImportPath), e.Test}
 		switch {
 		case e.Output != "":
 			if e.Test == "" {
@@ -123,14 +136,9 @@ func parseGoTests(stream []byte) (r testReport) {
 			explained[e.Package], explained[e.Package+" "+e.Test[:max(0, strings.LastIndex(e.Test, "/"))]] = true, true
 		case e.Action == "fail":
 			// What is left is from a test that hung or exited, or from the compiler.
-			detail := printed[key{e.FailedBuild, ""}]
-			for _, left := range slices.SortedFunc(maps.Keys(printed), func(a, b key) int { return cmp.Compare(a.test, b.test) }) {
-				if left.pkg == e.Package && left.test != "" {
-					detail = append(detail, left.test+":\n"+string(printed[left])...)
-				}
-			}
-			if len(detail) > 0 || !explained[e.Package] {
-				r.failures = append(r.failures, failure{e.Package, string(detail) + string(printed[k])})
+			detail := string(printed[goTest{e.FailedBuild, ""}]) + unfinished(printed, e.Package)
+			if detail != "" || !explained[e.Package] {
+				r.failures = append(r.failures, failure{e.Package, detail + string(printed[k])})
 			}
 		case e.Action == "pass" && e.Test != "":
 			r.passed++

@@ -116,7 +116,7 @@ func (s suite) run(ctx context.Context, name string, options ...string) (tool.Ou
 			selection = append(selection, "--testNamePattern="+name)
 		}
 	case "go":
-		command, selection = []string{"go", "test", "-json"}, []string{goPackage(s.tests.Dir, s.place.Dir)}
+		command, selection = []string{"go", "test", "-json"}, []string{dotted(s.tests.Dir, s.place.Dir)}
 		if s.isDir {
 			selection[0] += "/..."
 		}
