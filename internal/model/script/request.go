@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"godspeed/internal/model"
 )
@@ -18,6 +19,8 @@ type Request struct {
 	Header http.Header
 	Body   []byte
 	Client string // the connection's remote address
+	// Arrived is when its body had been read.
+	Arrived time.Time
 	// Refused says why the request got a 400 and no turn. It is empty otherwise.
 	Refused string
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"godspeed/internal/model"
 )
@@ -145,7 +146,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) chat(w http.ResponseWriter, r *http.Request, body []byte, f format) {
-	req := Request{Path: r.URL.Path, Target: r.RequestURI, Header: r.Header, Body: body, Client: r.RemoteAddr}
+	req := Request{Path: r.URL.Path, Target: r.RequestURI, Header: r.Header, Body: body, Client: r.RemoteAddr, Arrived: time.Now()}
 	if err := cmp.Or(f.decode(&req), validate(req.Messages)); err != nil {
 		req.Refused = err.Error()
 	}
