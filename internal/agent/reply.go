@@ -57,13 +57,14 @@ func (t *turn) announceFallback(note string) {
 // an overflow nothing is kept whole, and each try has half the room of the last.
 func (t *turn) ask(ctx context.Context, m model.Model) (*model.Reply, *batch, error) {
 	t.makeRoom(ctx, m.Info())
-	window := min(m.Info().Window, max(t.ContextUsed(), leastWindow))
+	tried := max(t.ContextUsed(), leastWindow)
 	for squeezes := 0; ; squeezes++ {
 		reply, calls, err := t.stream(ctx, m)
 		if !errors.Is(err, model.ErrOverflow) || squeezes == maxSqueezes {
 			return reply, calls, err
 		}
-		switch failure := t.compact(ctx, window>>squeezes, 0); {
+		t.setSpeaker(m) // the server may have told its true window
+		switch failure := t.compact(ctx, min(m.Info().Window, tried)>>squeezes, 0); {
 		case errors.Is(failure, ErrNothingToCompact):
 			return nil, nil, err
 		case failure != nil:

@@ -110,6 +110,22 @@ func TestLogicErrorsAreNotRetried(t *testing.T) {
 	})
 }
 
+func TestAnOverflowTellsTheWindow(t *testing.T) {
+	for message, want := range map[string]int{
+		"This model's maximum context length is 16384 tokens. However, you requested 122946 tokens": 16_384,
+		"prompt is too long: 70000 tokens > 64000 maximum":                                          64_000,
+		"request (9000 tokens) exceeds the available context size (8192 tokens)":                    8192,
+		"The input token count (40000) exceeds the maximum number of tokens allowed (32768).":       32_768,
+		"This model's maximum context length is 1000000 tokens":                                     128_000,
+		"prompt is too long": 128_000,
+	} {
+		m := open(t, "openai/fake", at(serve(t, script.Turn{Status: 400, Text: message}).URL))
+		if err := failure(t, m, request(user("Go."))); m.Info().Window != want || m.Info().MaxOutput > want/4 {
+			t.Errorf("got %+v after %v", m.Info(), err)
+		}
+	}
+}
+
 func TestRetryAfterAsADate(t *testing.T) {
 	url := handle(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", time.Now().Add(3*time.Hour+30*time.Minute).UTC().Format(http.TimeFormat))

@@ -89,7 +89,7 @@ func Open(ctx context.Context, name string, o Options) (model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m = wire.Retrying(m, cmp.Or(o.Retries, defaultRetries))
+	m = wire.Retrying(wire.Narrowing(m), cmp.Or(o.Retries, defaultRetries))
 	if t.price != nil {
 		m = priced{m, *t.price}
 	}
