@@ -85,6 +85,12 @@ func TestFallback(t *testing.T) {
 		lacks(t, w.godspeed(3, "run", "task", "--max-cost", "0.05").stderr, "Falling back")
 		w.wantAsked("fake")
 	})
+	t.Run("past one that the cost limit rules out", func(t *testing.T) {
+		w := crew(t, "fallback_models: [openai/unpriced, openai/spare]\nmodels:"+priceOf("openai/fake", 1)+priceOf("openai/spare", 1),
+			outage, calling(readFile("README")), saying("done"))
+		has(t, w.run("--max-cost", "1").stderr, "models.openai/unpriced", "Falling back to openai/spare")
+		w.wantAsked("fake spare spare")
+	})
 	t.Run("not when time is up", func(t *testing.T) {
 		w := crew(t, "fallback_models: [openai/spare]", script.Turn{Hang: true})
 		lacks(t, w.godspeed(6, "run", "task", "--timeout", "1").stderr, "Falling back")
@@ -254,7 +260,10 @@ func TestWhoCompacts(t *testing.T) {
 	}{
 		"the cheapest":      {32_768, chain, "cheap", "150 words", nil},
 		"the next cheapest": {100_000, chain, "cheap fake", "500 words", []script.Turn{outage}},
-		"the route":         {128_000, chain + "\nrouting: {compaction: openai/dear}", "dear", "Decisions and why", nil},
+		"a stand-in, which does not take over": {
+			32_768, "fallback_models: [openai/dear]\nmodels:" + priceOf("openai/fake", 5) + priceOf("openai/dear", 9), "fake dear", "150 words", []script.Turn{saying(" ")},
+		},
+		"the route": {128_000, chain + "\nrouting: {compaction: openai/dear}", "dear", "Decisions and why", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := filling(t, c.window, c.yaml, append(c.before, saying("Notes."), saying("done"))...)
@@ -296,6 +305,13 @@ func TestOverflow(t *testing.T) {
 		equal(t, "under a third is left", len(w.told()) < 140_000/3, true)
 		has(t, w.stored("training/*"), strings.Repeat("filler ", 20_000))
 	})
+	t.Run("that states the window, to which later results are cut", func(t *testing.T) {
+		w := crew(t, "", calling(readFile("big")), script.Turn{Status: 400, Text: "maximum context length is 8192 tokens"},
+			saying("Notes."), calling(readFile("big")), saying("done"))
+		w.write("big", strings.Repeat("a long line of text\n", 1900))
+		w.run()
+		equal(t, "the result fits", len(w.results()[0]) < 9000, true)
+	})
 	t.Run("of the request for notes, which are then written in pieces", func(t *testing.T) {
 		w := crew(t, "stuck_loop_threshold: 99", calling(slices.Repeat([]script.Call{sh("seq 700")}, 20)...),
 			overflow, overflow, saying("Some notes."), saying("All notes."), saying("done"))
@@ -303,6 +319,19 @@ func TestOverflow(t *testing.T) {
 		has(t, string(w.model.Requests()[4].Body), "Some notes.")
 		has(t, w.told(), "All notes.")
 	})
+}
+
+func TestCompactionSparesUnreadResults(t *testing.T) {
+	for reads, kept := range map[int]int{2: 2, 6: 0} {
+		t.Run(fmt.Sprint(reads, " reads"), func(t *testing.T) {
+			w := crew(t, "max_context_tokens: 8000\nstuck_loop_threshold: 9", calling(readFile("README")),
+				using(4000, calling(slices.Repeat([]script.Call{readFile("big")}, reads)...)), saying("Notes."), saying("More."), saying("done"))
+			w.write("big", strings.Repeat("a long line of text\n", 250))
+			has(t, w.run().stderr, "[compacted: ")
+			equal(t, "results", len(w.results()), kept)
+			equal(t, "told of the loss", strings.Contains(w.told(), "did not fit"), kept == 0)
+		})
+	}
 }
 
 func TestSummaryHoldsFilesAndTheCheck(t *testing.T) {

@@ -89,15 +89,19 @@ func (s *Session) Compact(ctx context.Context) error {
 }
 
 // recent returns how many messages at the end stay as they are: the whole
-// steps in the last quarter, and in any case what the user has just said.
+// steps in the last quarter, results that the model has yet to read if they take
+// at most half the window, and in any case what the user has just said.
 func (s *Session) recent(window int) (keep int) {
-	history, room := s.log.History, min(s.ContextUsed(), window)/4
-	unanswered := true
+	history, room, size := s.log.History, min(s.ContextUsed(), window)/4, 0
+	unanswered, unread := true, true
 	for i, e := range slices.Backward(history) {
+		size += tokens(e)
 		unanswered = unanswered && e.Role == model.User
-		if room -= tokens(e); room < 0 && !unanswered {
+		spared := unanswered || unread && size <= window/2 && (e.Role == model.Tool || len(e.Calls) > 0)
+		if size > room && !spared {
 			break
 		}
+		unread = unread && e.Role != model.Assistant
 		if e.Role != model.Tool {
 			keep = len(history) - i
 		}
@@ -163,11 +167,12 @@ func (s *Session) summarise(ctx context.Context, window int, earlier string, ent
 			}
 		}
 	}
+	chain := s.chain.Aside() // a model that fails at notes may still do the work
 	if name := s.routeFor(route.Compaction); name != "" {
-		err = s.chain.Try(ctx, s.candidates(name), write)
+		err = chain.Try(ctx, s.candidates(name), write)
 		return notes, err
 	}
-	names := s.chain.Cheapest(ctx, append(s.candidates(), s.opts.Settings.CheapModel), func(info model.Info) float64 {
+	names := chain.Cheapest(ctx, append(s.candidates(), s.opts.Settings.CheapModel), func(info model.Info) float64 {
 		switch {
 		case size > maxPieces*pieceSize(info.Window):
 			return math.Inf(1)
@@ -176,7 +181,7 @@ func (s *Session) summarise(ctx context.Context, window int, earlier string, ent
 		}
 		return info.InputPrice
 	})
-	err = s.chain.Try(ctx, names, write)
+	err = chain.Try(ctx, names, write)
 	return notes, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -50,6 +51,9 @@ type Chain struct {
 	failed map[string]bool
 }
 
+// Aside returns a chain that knows of the failures so far, and keeps its own to itself.
+func (c *Chain) Aside() *Chain { return &Chain{c.Pool, c.Main, maps.Clone(c.failed)} }
+
 func (c *Chain) get(ctx context.Context, name string) (model.Model, error) {
 	if c.Main != nil && name == c.Main.Info().Name {
 		return c.Main, nil
@@ -60,6 +64,7 @@ func (c *Chain) get(ctx context.Context, name string) (model.Model, error) {
 // Try runs attempt on each named model until one succeeds; empty names are
 // skipped. attempt is also given the failures since it last ran, in words. A
 // cost limit or the end of ctx is no failure of a model, and is returned at once.
+// So is the lack of a price, unless the model was only standing in for another.
 func (c *Chain) Try(ctx context.Context, names []string, attempt func(m model.Model, failures string) error) error {
 	if c.failed == nil {
 		c.failed = map[string]bool{}
@@ -81,7 +86,7 @@ func (c *Chain) Try(ctx context.Context, names []string, attempt func(m model.Mo
 			}
 			untold = nil
 		}
-		if ctx.Err() != nil || errors.Is(err, model.ErrBudget) || errors.Is(err, model.ErrUnpriced) {
+		if ctx.Err() != nil || errors.Is(err, model.ErrBudget) || errors.Is(err, model.ErrUnpriced) && failures == nil {
 			return err
 		}
 		if tried[name], c.failed[name] = true, err != nil; err == nil {
