@@ -11,7 +11,6 @@ import (
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model"
-	"godspeed/internal/model/provider"
 	"godspeed/internal/model/route"
 	"godspeed/internal/proof/skills"
 	"godspeed/internal/store/transcript"
@@ -155,18 +154,16 @@ func (s *Session) newChild(ctx context.Context, b brief) (child *Session, err er
 // childModel opens a model that the model chose. The project's code goes to no
 // provider, and no key is spent, that the user has not chosen.
 func (s *Session) childModel(ctx context.Context, name string) (model.Model, error) {
-	options := s.opts.ProviderOptions()
-	options.OfferPull = nil
-	m, err := provider.Open(ctx, name, options)
+	m, err := s.chain.Get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	info := m.Info()
 	ours, _, _ := strings.Cut(s.Model().Name, "/")
-	if _, listed := options.Models[info.Name]; !listed && !info.Local && !strings.HasPrefix(info.Name, ours+"/") {
+	if _, listed := s.opts.Settings.Models[info.Name]; !listed && !info.Local && !strings.HasPrefix(info.Name, ours+"/") {
 		return nil, fmt.Errorf("%s is from a provider that the user has not chosen; use a model of %s, or leave model out", info.Name, ours)
 	}
-	return model.Metered(m, s.budget), nil
+	return m, nil
 }
 
 // payUp stores what sub-agents have spent.
