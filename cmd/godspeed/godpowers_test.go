@@ -96,7 +96,7 @@ func TestWaiverIsHonoured(t *testing.T) {
 }
 
 func TestGodInit(t *testing.T) {
-	w := checked(t, calling(powers("status"), powers("init"), powers("lint"), powers("skill", "name", "god-plan")), saying("done"))
+	w := checked(t, calling(powers("status"), powers("init"), powers("lint"), call("skill", "name", "god-plan")), saying("done"))
 	w.godspeed(0, "run", "/god-init a sock shop", "--no-verify")
 	has(t, w.told(), "/god-init a sock shop", "Fix the cause of a failure")
 	has(t, w.results()[0], "no .godpowers")

@@ -17,7 +17,6 @@ import (
 
 type godpowersArgs struct {
 	Action  string `json:"action"`
-	Name    string `json:"name"`
 	Pass    *bool  `json:"pass"`
 	Summary string `json:"summary"`
 }
@@ -28,11 +27,11 @@ func (s *Session) godpowersTool() tool.Tool {
 		Name: "godpowers",
 		Tier: tool.ReadOnly, // what it runs is judged by itself, and the ledger is the program's own
 		Description: "Work with the project's .godpowers state and evidence. verify runs the check; review and harden have the program " +
-			"start a reviewer and record its verdict; gate says what blocks a release; ship records one; skill gives the text of a god command.",
-		Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["status","init","lint","gate","verify","review","harden","ship","skill"]},` +
-			`"name":{"type":"string","description":"For skill"},"pass":{"type":"boolean","description":"For ship"},` +
+			"start a reviewer and record its verdict; gate says what blocks a release; ship records one.",
+		Schema: []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["status","init","lint","gate","verify","review","harden","ship"]},` +
+			`"pass":{"type":"boolean","description":"For ship"},` +
 			`"summary":{"type":"string","description":"For ship"}},"required":["action"]}`),
-		Examples: []string{`{"action":"verify"}`, `{"action":"skill","name":"god-build"}`},
+		Examples: []string{`{"action":"verify"}`},
 	}
 	return tool.Func(spec, func(paths tool.Paths, args godpowersArgs) (*tool.Action, error) {
 		action := &tool.Action{Subject: args.Action, Run: func(ctx context.Context, _ tool.Host) (tool.Result, error) {
@@ -56,11 +55,6 @@ func (s *Session) godpowersTool() tool.Tool {
 func (s *Session) godpowers(ctx context.Context, args godpowersArgs) (answer string, ok bool, err error) {
 	project := s.guard.Project()
 	switch {
-	case args.Action == "skill":
-		if skill, found := skills.Find(strings.TrimPrefix(args.Name, "/")); found {
-			return skill.Body(skills.Builtin), true, nil
-		}
-		return "", false, fmt.Errorf("there is no skill %q; name one such as god-plan, god-build or god-review", args.Name)
 	case args.Action == "verify":
 		v, err := s.checker.Verify(ctx, false)
 		return v.Report(), v.Status == done.Passed, err
@@ -135,22 +129,4 @@ func (s *Session) projectBrief(ctx context.Context) string {
 	}
 	return s.guard.Secrets.Redact(fmt.Sprintf("\n# Godpowers (%s)\n\n%s\n\n%s\n",
 		s.guard.Show(filepath.Join(project.Root, proof.Folder)), project.Brief(ctx), skills.Shared().Body(skills.Builtin)))
-}
-
-// commandText returns the text of the god command that a prompt starts with, if it does.
-func (s *Session) commandText(prompt string) string {
-	words := strings.Fields(text.Cut(prompt, 200))
-	if len(words) == 0 || !strings.HasPrefix(words[0], "/god") {
-		return ""
-	}
-	command, ok := skills.Find(words[0][1:])
-	if !ok || command.IsAgent() {
-		return ""
-	}
-	body := fmt.Sprintf("The user's %s asks for this:\n\n%s", words[0], command.Body(skills.Builtin))
-	if shared := skills.Shared().Body(skills.Builtin); !s.holds(shared) {
-		body += "\n\n# The godpowers skill\n\n" + shared
-	}
-	return body + "\n\nCall the godpowers tool by its name or through more_tools, with the word after `godpowers` as its action. " +
-		`To follow another god command, load it first: {"action":"skill","name":"god-build"}.`
 }

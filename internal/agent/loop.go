@@ -21,6 +21,7 @@ type turn struct {
 
 	malformed int       // invalid calls in a row
 	recent    []attempt // the last few calls
+	sentBack  int       // how often hooks have kept it from ending
 	nudged    bool      // an empty reply has been pointed out
 	continues bool      // the last reply was cut, so that the next one adds to it
 	linted    lintRounds

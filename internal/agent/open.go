@@ -20,7 +20,9 @@ import (
 	"godspeed/internal/store/transcript"
 	"godspeed/internal/tool"
 	"godspeed/internal/tool/command"
+	"godspeed/internal/tool/database"
 	"godspeed/internal/tool/file"
+	"godspeed/internal/tool/machine"
 	"godspeed/internal/tool/search"
 	"godspeed/internal/tool/web"
 )
@@ -73,7 +75,13 @@ func (s *Session) newTools() (*tool.Set, error) {
 		search.Glob(cfg.Context.Exclude),
 		command.BackgroundCheck(jobs),
 		web.Fetch(),
+		web.Search(cfg.Getenv("DUCKDUCKGO_BASE_URL")),
+		web.StockPrice(cfg.Getenv("YAHOO_FINANCE_BASE_URL")),
+		database.Query(),
+		machine.Ollama(s.opts.ProviderOptions(), func() []string { return s.guard.Workspace() }),
+		machine.System(),
 		s.spawnTool(),
+		s.skillTool(),
 	}
 	if s.parent == nil { // verdicts are for the agent that answers to the user
 		tools = append(tools, s.godpowersTool())
@@ -121,6 +129,8 @@ func Open(opts Options) (_ *Session, err error) {
 		return nil, errors.Join(err, s.guard.Close(), s.log.Close())
 	}
 	s.startServers()
+	s.LoadSkills()
+	s.startHooks()
 	s.upkeep.Go(func() { s.tidy(store) })
 	return s, nil
 }
@@ -229,6 +239,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 // Close ends the session's jobs and seals its records. end sums up the run.
 func (s *Session) Close(end audit.SessionEnd) error {
 	s.jobs.Close()
+	s.endHooks(end.ExitReason)
 	s.servers.Close()
 	s.languageServers.Close()
 	s.upkeep.Wait()

@@ -38,7 +38,7 @@ func (s *Session) fixPrefix(ctx context.Context) error {
 	if more := s.guard.Workspace()[1:]; len(more) > 0 {
 		prefix.System += "Also in the workspace: " + strings.Join(more, ", ") + "\n"
 	}
-	prefix.System += s.recall() + s.projectBrief(ctx) + s.unheard(s.instructions.Initial())
+	prefix.System += s.recall() + s.projectBrief(ctx) + s.skillList() + s.unheard(s.instructions.Initial())
 	for _, spec := range s.tools.Offered() {
 		prefix.Tools = append(prefix.Tools, model.ToolSpec{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
 	}

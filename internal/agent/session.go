@@ -49,6 +49,8 @@ type Session struct {
 	instructions *instructions.Set
 	toldPlan     bool // the model believes that plan mode is on
 	edits        edits
+	library      library
+	hookContext  []string // what hooks said at the start
 
 	emitting sync.Mutex
 	upkeep   sync.WaitGroup
@@ -147,7 +149,9 @@ func (s *Session) drive(ctx context.Context, open func() error) Outcome {
 		err = open()
 	}
 	if err == nil {
-		err = t.loop(ctx)
+		if err = t.loop(ctx); err != nil && ctx.Err() == nil {
+			t.endTurnHooks(ctx) // too late to object
+		}
 	}
 	if err == nil && s.parent == nil {
 		err = s.settle(t.out.Verdict)
@@ -173,7 +177,7 @@ func (s *Session) ready(ctx context.Context) error {
 	if err := s.fixPrefix(ctx); err != nil {
 		return err
 	}
-	return errors.Join(s.instruct(s.instructions.Initial()), s.remind())
+	return errors.Join(s.instruct(s.instructions.Initial()), s.remind(), s.announceSkills(), s.tellHookContext())
 }
 
 func (s *Session) answer(call model.Call, result tool.Result) error {

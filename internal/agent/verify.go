@@ -27,6 +27,9 @@ func (t *turn) objection(ctx context.Context, reply *model.Reply) (objection str
 	case t.gate == nil || t.steered():
 		return "", nil
 	}
+	if objection = t.endTurnHooks(ctx); objection != "" {
+		return objection, nil
+	}
 	if t.out.Verdict, objection, err = t.gate.Stop(ctx); objection != "" {
 		t.out.Objections++
 		t.emit(Event{Type: EventRefused, Text: t.out.Verdict.String()})

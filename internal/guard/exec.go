@@ -66,6 +66,7 @@ func (h *host) asCommand(ctx context.Context, p tool.Program, lasting bool, run 
 	scope.Started = func(Summary) {}
 	t := parent.guard.JudgeTool(&scope, fmt.Sprintf("%s#%d", parent.ID, h.programs.Add(1)),
 		tool.Func(tool.Spec{Name: "shell", Tier: tool.High}, func(tool.Paths, struct{}) (*tool.Action, error) { return action, nil }))
+	t.hooked, t.inner = parent.hooked, true
 	if d := &t.Decision; d.Verdict == policy.Ask && d.Ordinary && parent.Decision.Named {
 		d.Verdict, d.Reason, d.Grants = policy.Allow, "a rule allows "+parent.Tool, nil
 	}

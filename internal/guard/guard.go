@@ -1,5 +1,5 @@
 // Package guard is the one path by which a tool runs: validate, prepare,
-// decide, ask, record the intent, snapshot, run, redact, cut, record the result.
+// decide, ask, hook, record the intent, snapshot, run, redact, cut, record the result.
 package guard
 
 import (
@@ -56,6 +56,7 @@ type Guard struct {
 	finder    atomic.Pointer[secret.Finder]
 	project   atomic.Pointer[proof.Project]
 	log       *audit.Log // nil when auditing is off
+	hooks     *hooks     // nil when there are none
 
 	shown sync.Map // the paths of the real /tmp that commands see for the rest of the session
 

@@ -48,12 +48,16 @@ type Ticket struct {
 	err       error // why there is nothing to run
 	malformed bool
 	own       bool
-	copy      string // where the command runs, if not in the workspace
+	hooked    bool                // hooks see it: it is neither the user's nor the program's own
+	inner     bool                // it is a program of another call, whose result hooks see in its place
+	hookWords []string            // what hooks have for the model
+	cargo     map[string][]string // what each planned move takes along
+	copy      string              // where the command runs, if not in the workspace
 }
 
 // Judge validates, prepares and decides a call. It changes nothing.
 func (g *Guard) Judge(scope *Scope, id, name, args string) *Ticket {
-	t := &Ticket{guard: g, scope: scope, Summary: Summary{ID: id, Tool: g.Secrets.Redact(name)}}
+	t := &Ticket{guard: g, scope: scope, hooked: true, Summary: Summary{ID: id, Tool: g.Secrets.Redact(name)}}
 	call, err := scope.Tools.Parse(name, args)
 	if err != nil {
 		t.Args, t.err, t.malformed = g.loggable(args), err, true
@@ -85,7 +89,7 @@ func (t *Ticket) judge(call tool.Call) *Ticket {
 // bind it, it runs outside the sandbox, and rewind leaves its changes alone.
 func (g *Guard) JudgeOwn(scope *Scope, id, name, args string) *Ticket {
 	t := g.Judge(scope, id, name, args)
-	t.own = true
+	t.own, t.hooked = true, false
 	t.Decision = policy.Decision{Verdict: policy.Allow, Reason: "the user's own action", Outside: true}
 	return t
 }

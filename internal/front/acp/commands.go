@@ -20,8 +20,8 @@ func offered(c slash.Command) bool {
 	return !slices.Contains([]string{"sessions", "quit", "pause", "resume", "guidance", "help"}, c.Name)
 }
 
-func offeredCommands() (commands []sdk.AvailableCommand) {
-	for _, c := range slash.All() {
+func (s *session) offeredCommands() (commands []sdk.AvailableCommand) {
+	for _, c := range slash.Available(s.Session) {
 		command := sdk.AvailableCommand{Name: c.Name, Description: c.Help}
 		if c.Args != "" {
 			command.Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: c.Args}}
@@ -35,7 +35,7 @@ func offeredCommands() (commands []sdk.AvailableCommand) {
 
 // command runs a slash command, and returns the input with which it wants a turn, if it does.
 func (s *session) command(ctx context.Context, line string) (*agent.Input, error) {
-	if c, _ := slash.Find(line); !offered(c) {
+	if c, _ := slash.Find(s.Session, line); !offered(c) {
 		return nil, fmt.Errorf("/%s is for the terminal; the editor lists the commands that work here", c.Name)
 	}
 	ui, before := &screen{session: s}, s.mode()

@@ -57,7 +57,7 @@ func openSession(conn *sdk.AgentSideConnection, opts agent.Options) (s *session,
 func (s *session) greet() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: offeredCommands()}})
+	s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: s.offeredCommands()}})
 	for _, notice := range s.early {
 		s.paragraph(notice)
 	}
@@ -95,7 +95,7 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (sdk.Pr
 func (s *session) answer(ctx context.Context, blocks []sdk.ContentBlock) (sdk.PromptResponse, error) {
 	noModel := s.ensureModel(ctx) // which a command can do without, or mend
 	words := wordsOf(blocks)
-	if _, ok := slash.Find(words); ok && strings.HasPrefix(words, "/") {
+	if _, ok := slash.Find(s.Session, words); ok && strings.HasPrefix(words, "/") {
 		next, err := s.command(ctx, words)
 		if err != nil {
 			s.notice(err.Error())

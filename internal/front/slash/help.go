@@ -11,16 +11,16 @@ const ownCommandHelp = "A line that starts with `!` is a shell command of your o
 
 func help(_ context.Context, env *Env, name string) error {
 	if name != "" {
-		c, ok := Find(name)
+		c, ok := Find(env.Session, name)
 		if !ok {
 			name, _ = split(name)
-			return unknown(name)
+			return env.unknown(name)
 		}
 		env.UI.Markdown(strings.TrimSpace(fmt.Sprintf("`%s`\n\n%s\n\n%s", c.usage(), c.summary()+".", c.More)))
 		return nil
 	}
 	var rows []string
-	for _, c := range All() {
+	for _, c := range Available(env.Session) {
 		rows = append(rows, "/"+c.Name+"\t"+c.summary())
 	}
 	return env.table(append(rows, "!COMMAND\tRun a command yourself, outside the sandbox", "", "/help NAME gives a command's arguments.")...)

@@ -55,10 +55,14 @@ type UI interface {
 	Quit()
 }
 
-// Find returns the command that a line such as "/model fast" names.
-func Find(line string) (Command, bool) {
+// Find returns the command or skill that a line such as "/model fast" names. The session may be nil.
+func Find(s *agent.Session, line string) (Command, bool) {
 	name, _ := split(line)
-	for _, c := range All() {
+	return find(Available(s), name)
+}
+
+func find(commands []Command, name string) (Command, bool) {
+	for _, c := range commands {
 		if c.Name == name || slices.Contains(c.Aliases, name) {
 			return c, true
 		}
@@ -84,9 +88,9 @@ var errUsage = errors.New("usage")
 
 func dispatch(ctx context.Context, env *Env, line string) error {
 	name, args := split(line)
-	c, ok := Find(line)
+	c, ok := Find(env.Session, line)
 	if !ok {
-		return unknown(name)
+		return env.unknown(name)
 	}
 	err := errUsage
 	if args == "" || c.Args != "" {
@@ -104,12 +108,12 @@ func (c Command) usage() string { return strings.TrimSpace("/" + c.Name + " " + 
 const maxSlips = 2
 
 // unknown names the command that starts with name, or else the one most like it.
-func unknown(name string) error {
+func (env *Env) unknown(name string) error {
 	if name == "" {
 		return errors.New("give a command after the /; /help lists them")
 	}
 	var names []string
-	for _, c := range All() {
+	for _, c := range Available(env.Session) {
 		names = append(append(names, c.Name), c.Aliases...)
 	}
 	distance := func(known string) int {

@@ -91,6 +91,12 @@ func All() []Command {
 			Name: "mcp", Args: "[NAME|restart NAME]", Help: "Show the MCP servers, or one's tools", WhileBusy: true, run: servers,
 			More: "TOKENS is what describing all of a server's tools would take; a request carries none of them. See [MCP](mcp.md).",
 		},
+		{Name: "skills", Help: "List your skills and the project's", run: listSkills},
+		{
+			Name: "skill", Args: "list|add NAME TEXT|remove NAME", Help: "List, save or delete a skill", run: manageSkills,
+			More: "`add` saves TEXT as `~/.godspeed/skills/NAME/SKILL.md`, to be called up as `/NAME`. `remove` deletes a skill in that folder, and asks first. " +
+				"See [Skills](extending.md#skills).",
+		},
 		{Name: "jobs", Help: "List the commands that run in the background", WhileBusy: true, run: jobs},
 		{Name: "quit", Aliases: []string{"exit"}, Help: "End the session", WhileBusy: true, run: quit},
 	}, godCommands()...)

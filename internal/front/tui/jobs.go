@@ -294,7 +294,7 @@ func (a *app) slash(draft editor.Draft) {
 			a.post(func() { a.feed.Print(keyHelp) })
 		}
 	}
-	if command, known := slash.Find(line); a.job == nil || a.job.status == "" || known && !command.WhileBusy {
+	if command, known := slash.Find(a.session.agent(), line); a.job == nil || a.job.status == "" || known && !command.WhileBusy {
 		a.enqueue(&job{draft: draft, status: working, run: func(ctx context.Context) { run(ctx, a.opened) }})
 		return
 	}

@@ -32,7 +32,7 @@ func (a *app) complete() {
 	}
 	switch m.word = word; {
 	case alone && strings.HasPrefix(word, "/"):
-		m.offer(commands(word[1:]))
+		m.offer(commands(slash.Available(a.session.agent()), word[1:]))
 	case strings.HasPrefix(word, "@http:") || strings.HasPrefix(word, "@https:"):
 		m.offerMentions(a.history.URLs(word[1:]))
 	case strings.HasPrefix(word, "@"):
@@ -43,9 +43,9 @@ func (a *app) complete() {
 }
 
 // commands returns the commands that start with prefix, one of exactly that name first.
-func commands(prefix string) (items, labels []string) {
+func commands(all []slash.Command, prefix string) (items, labels []string) {
 	prefix = strings.ToLower(prefix)
-	for _, c := range slash.All() {
+	for _, c := range all {
 		names := append([]string{c.Name}, c.Aliases...)
 		at := len(items)
 		i := slices.Index(names, prefix)

@@ -71,6 +71,14 @@ type session struct {
 	opts agent.Options
 }
 
+// agent returns nil while no session is open.
+func (s *session) agent() *agent.Session {
+	if s == nil {
+		return nil
+	}
+	return s.Session
+}
+
 // redact removes secrets from what the user typed, those that have just been put in a file too.
 func (s *session) redact(typed string) string {
 	s.Guard().Learn()

@@ -35,6 +35,7 @@ type level struct {
 	vars     []variable // those that are not settings
 	warnings []string
 	servers  []MCPServer
+	hooks    []Hook
 }
 
 // readFile returns a regular file of a sane size. It never waits on a pipe.

@@ -11,6 +11,7 @@ import (
 
 	"godspeed/internal/base/files"
 	"godspeed/internal/base/text"
+	"godspeed/internal/store/skill"
 )
 
 const (
@@ -45,6 +46,8 @@ type Config struct {
 	Untrusted []string
 	// EnvFiles lists Godspeed's own env files that exist.
 	EnvFiles []string
+	// SkillFolders lists where skills come from. A later one wins.
+	SkillFolders []skill.Folder
 	// Files names the settings files, which need not exist. Project is empty
 	// when the project is the home folder.
 	Files struct{ Global, Project, Private string }
@@ -60,6 +63,7 @@ type loader struct {
 
 	global, globalEnv []*level
 	environ           *level
+	skills            []skill.Folder // the project's
 }
 
 // Load reads every level of settings. An error names the file and line.
@@ -90,6 +94,7 @@ func (l *loader) load() error {
 	}
 	c.apply(slices.Concat(l.global, project, dotenv, l.globalEnv, projectEnv, []*level{private, l.environ}), l.Environ)
 	c.GlobalDir, c.ProjectDir = globalDir, c.Dir
+	l.admitSkills()
 	return nil
 }
 
@@ -120,7 +125,7 @@ func (l *loader) readUser() (string, error) {
 	l.environ = &level{shared: true}
 	l.err = l.environ.decodeEnviron(l.Environ)
 	readFolder := func(dir string) {
-		l.global = append(l.global, l.yaml(filepath.Join(dir, fileName), byUser))
+		l.global = append(l.global, l.yaml(filepath.Join(dir, fileName), byUser), l.hooksYAML(filepath.Join(dir, hooksFile), byUser))
 		l.globalEnv = append(l.globalEnv, l.envFiles(dir, byUser)...)
 	}
 	standard := filepath.Join(l.Home, folderName)
@@ -188,9 +193,9 @@ func (l *loader) readProject(globalDir, workspace string) (project, dotenv, env 
 		c.Files.Project = filepath.Join(folder, fileName)
 		if _, err := os.Lstat(folder); !errors.Is(err, os.ErrNotExist) {
 			project, env = []*level{l.yaml(c.Files.Project, byProject)}, l.envFiles(folder, byProject)
-			c.trust.coverPath(filepath.Join(folder, "hooks.yaml"))
-			c.trust.coverPath(filepath.Join(folder, "skills"))
+			project = append(project, l.hooksYAML(filepath.Join(folder, hooksFile), byProject))
 		}
+		l.skills = c.trust.coverSkills()
 		servers := &level{path: filepath.Join(root, ".mcp.json"), owner: byProject, shared: true}
 		project = slices.Insert(project, 0, l.read(servers, (*level).decodeMCPJSON))
 	}
@@ -241,6 +246,7 @@ func (c *Config) apply(levels []*level, environ []string) {
 	}
 	c.Environ = mergeEnviron(vars, environ)
 	c.applyServers(levels)
+	c.applyHooks(levels)
 }
 
 func (c *Config) applyProject(v *level, e entry) {

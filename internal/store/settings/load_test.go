@@ -216,13 +216,13 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	w := newWorld(t, "G/settings.yaml", "modl: a\npermissions:\n  alow: [b]\nhooks: [{event: x}]\nauto_stash_threshold: 9\n\"a\\e[2J\": 1")
+	w := newWorld(t, "G/settings.yaml", "modl: a\npermissions:\n  alow: [b]\ngithub_actions: {a: x}\nauto_stash_threshold: 9\n\"a\\e[2J\": 1")
 	w.Environ = []string{"GODSPEED_MAX_ITERATION=3", "GODSPEED_SOMETHING_ELSE=1"}
 	file, got := w.path("G/settings.yaml"), w.load().Warnings
 	same(t, got[:4], []string{
 		file + `:1: unknown key "modl" is ignored; the nearest known key is "model"`,
 		file + `:3: unknown key "permissions.alow" is ignored; the nearest known key is "permissions.allow"`,
-		file + ":4: hooks has no effect in this version",
+		file + ":4: github_actions has no effect in this version",
 		file + ":5: auto_stash_threshold has no effect in this version",
 	})
 	same(t, strings.Contains(got[4], "\x1b"), false)
@@ -271,7 +271,7 @@ func TestWhichProject(t *testing.T) {
 }
 
 func TestHomeIsNoProject(t *testing.T) {
-	w := newWorld(t, "G/settings.yaml", "hooks: [a]\nmodel: m", "G/../.git/HEAD", "", "G/../code/x", "")
+	w := newWorld(t, "G/settings.yaml", "github_actions: [a]\nmodel: m", "G/../.git/HEAD", "", "G/../code/x", "")
 	for dir, project := range map[string]string{w.Home: "", filepath.Join(w.Home, "code"): w.path("G/../code/.godspeed/settings.yaml")} {
 		w.Dir = dir
 		c := w.load()

@@ -60,6 +60,8 @@ type Settings struct {
 
 	// MCPServers add up across the levels, by name.
 	MCPServers []MCPServer `key:"mcp_servers"`
+	// Hooks add up across the levels and the hooks.yaml files.
+	Hooks []Hook `key:"hooks"`
 
 	LogConversations    bool   `key:"log_conversations" default:"true"`
 	MemoryEnabled       bool   `key:"memory_enabled" default:"true" tighter:"lower"`
@@ -143,7 +145,7 @@ type Context struct {
 // inert lists the keys of version 0.4 that have no effect in this one, each
 // with its default there, if that was not empty.
 const inert = `context.include
-	hooks github_actions auto_index=true
+	github_actions auto_index=true
 	auto_stash_threshold=3
 	evolution_enabled=false evolution_model evolution_max_cost_usd=0.5 evolution_min_sessions=10`
 

@@ -95,7 +95,10 @@ func TestWhatAsksAgain(t *testing.T) {
 		{"P/settings.yaml", "model: b\n", false},
 		{".env", "GODSPEED_THEME=light", false},
 		{"P/.env.local", "A=1", false},
-		{"P/hooks.yaml", "x", false},
+		{"P/hooks.yaml", "turn_end: x", false},
+		{".agents/skills/a/SKILL.md", "x", false},
+		{".claude/skills/a/run.sh", "x", false},
+		{".claude/commands/a.md", "x", false},
 		{"P/skills/deep/a.md", "changed", false},
 		{".mcp.json", "{}", false},
 	} {

@@ -23,6 +23,8 @@ type decoder struct {
 	where   func(line int) string
 	anchors map[string]ast.Node
 	seen    map[string]bool
+
+	hookNodes int // how many have been read
 }
 
 // A place is the section that a mapping fills. The zero place is the top.
@@ -81,6 +83,11 @@ func nesting(t *token.Token) int {
 
 // decodeYAML reads the level's content as a settings file.
 func (l *level) decodeYAML() error {
+	return l.documents(func(d *decoder, body ast.Node) error { return d.section(place{}, body) })
+}
+
+// documents hands each YAML document of the level's content to decode.
+func (l *level) documents(decode func(*decoder, ast.Node) error) error {
 	if l.content == "" {
 		return nil
 	}
@@ -90,20 +97,20 @@ func (l *level) decodeYAML() error {
 	}
 	d := decoder{level: l, where: func(line int) string { return fmt.Sprintf("%s:%d", l.path, line) }}
 	for _, doc := range docs {
-		if err := d.document(place{}, doc); err != nil {
+		d.findAnchors(doc)
+		if err := decode(&d, doc); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *decoder) document(at place, body ast.Node) error {
+func (d *decoder) findAnchors(body ast.Node) {
 	d.anchors = map[string]ast.Node{}
 	for _, n := range ast.Filter(ast.AnchorType, body) {
 		anchor := n.(*ast.AnchorNode)
 		d.anchors[anchor.Name.GetToken().Value] = anchor.Value
 	}
-	return d.section(at, body)
 }
 
 func (d *decoder) errorf(n ast.Node, format string, args ...any) error {
@@ -209,6 +216,8 @@ func (d *decoder) pair(at place, name string, pair *ast.MappingValueNode) error 
 		return nil
 	case k.path == mcpKey:
 		return d.mcpServers(n)
+	case k.path == hooksKey:
+		return d.hooks(Hook{}, n)
 	case k.isSection():
 		return d.section(place{path: k.path}, n)
 	case isBlank(n):

@@ -44,6 +44,9 @@ func (s Store) Create(dir, modelName string, logging bool) (*Transcript, error) 
 	return t, t.write(line{Role: roleMeta, Event: eventStart, Version: version, Dir: dir, Model: modelName, Unlogged: !logging})
 }
 
+// Path returns the transcript's file, which exists from the first message on.
+func (t *Transcript) Path() string { return t.path }
+
 // Memory returns a transcript that is stored nowhere, for a sub-agent.
 func Memory() *Transcript { return &Transcript{} }
 
