@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -65,7 +64,18 @@ func queryTool(b budget) tool.Tool {
 }
 
 func query(ctx context.Context, view tool.View, path, sql string, b budget) (tool.Result, error) {
-	unlocked, err := survey(view, path)
+	isWAL, err := identify(view, path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if isWAL {
+		holder, err := hold(path)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		defer holder.close()
+	}
+	unlocked, err := survey(view, path, isWAL)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -86,48 +96,6 @@ func query(ctx context.Context, view tool.View, path, sql string, b budget) (too
 		}
 	}
 	return result, err
-}
-
-// survey checks the files that SQLite will open. To lock a WAL database that no
-// program has open, SQLite would create files beside it. Such a one is read
-// without locks, and survey returns its state, by which to notice a change.
-func survey(view tool.View, path string) (unlocked fs.FileInfo, err error) {
-	f, err := view.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; find the database with glob_search", view.Show(path))
-	} else if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	var header [20]byte
-	if _, err := f.ReadAt(header[:], 0); err != nil || !strings.HasPrefix(string(header[:]), "SQLite format 3\x00") {
-		return nil, fmt.Errorf("%s is not a SQLite database, or is empty or encrypted; look at it with file_read", view.Show(path))
-	}
-	sizes := map[string]int64{}
-	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
-		switch side, err := os.Lstat(path + suffix); {
-		case err != nil: // there is none
-		case !side.Mode().IsRegular():
-			return nil, fmt.Errorf("%s is not a regular file; SQLite needs that name, so move it away", view.Show(path+suffix))
-		default:
-			sizes[suffix] = side.Size()
-		}
-	}
-	walSize, hasWAL := sizes["-wal"]
-	isWAL := header[19] == 2
-	switch {
-	case hasWAL && sizes["-shm"] > 0:
-		return nil, nil
-	case walSize > 0:
-		return nil, fmt.Errorf("%s has a -wal file and no -shm file, which reading it would create; open it once with sqlite3, or with the program that owns it", view.Show(path))
-	case isWAL:
-		return info, nil
-	}
-	return nil, nil
 }
 
 // table runs a statement, and lists its rows under the names of its columns.

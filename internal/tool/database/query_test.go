@@ -159,3 +159,13 @@ func TestBudgets(t *testing.T) {
 		"SELECT " + strings.Repeat("randomblob(8e6), ", 200) + "1": "more than 32 MiB of memory",
 	})
 }
+
+func TestAHeldDatabaseKeepsItsLog(t *testing.T) {
+	dir, db := create(t, "wal")
+	holder, err := hold(filepath.Join(dir, "a.db"))
+	check(t, err)
+	defer holder.close()
+	check(t, db.Close())
+	_, err = os.Stat(filepath.Join(dir, "a.db-wal"))
+	check(t, err)
+}

@@ -18,7 +18,10 @@ import (
 	sqlite "modernc.org/sqlite/lib"
 )
 
-const pointerSize = 8
+const (
+	pointerSize = 8
+	lockWait    = 2 * time.Second
+)
 
 var errNotReading = errors.New("db_query only reads, and only this file: use SELECT, WITH, EXPLAIN or a PRAGMA such as table_info(NAME). To change a database, use shell")
 
@@ -52,7 +55,30 @@ func open(path string, unlocked bool) (*connection, error) {
 	callback := authorize // the library takes the word that a func value is
 	sqlite.Xsqlite3_set_authorizer(c.tls, c.db, *(*uintptr)(unsafe.Pointer(&callback)), 0)
 	sqlite.Xsqlite3_limit(c.tls, c.db, sqlite.SQLITE_LIMIT_LENGTH, maxValue)
-	sqlite.Xsqlite3_busy_timeout(c.tls, c.db, 2000)
+	sqlite.Xsqlite3_busy_timeout(c.tls, c.db, int32(lockWait.Milliseconds()))
+	return c, nil
+}
+
+// hold takes a reader's lock on a database without reading it. Until the
+// connection closes, the last other program to leave cannot remove the -wal
+// file, which SQLite would then create anew.
+func hold(path string) (*connection, error) {
+	c, err := open(path, false)
+	if err != nil {
+		return nil, err
+	}
+	out := c.tls.Alloc(pointerSize)
+	sqlite.Xsqlite3_file_control(c.tls, c.db, 0, sqlite.SQLITE_FCNTL_FILE_POINTER, out)
+	file := libc.AtomicLoadPUintptr(out)
+	c.tls.Free(pointerSize)
+	method := libc.AtomicLoadPUintptr(libc.AtomicLoadPUintptr(file) + unsafe.Offsetof(sqlite.Tsqlite3_io_methods{}.FxLock))
+	lock := *(*func(*libc.TLS, uintptr, int32) int32)(unsafe.Pointer(&method))
+	for start := time.Now(); lock(c.tls, file, sqlite.SQLITE_LOCK_SHARED) != sqlite.SQLITE_OK; time.Sleep(5 * time.Millisecond) {
+		if time.Since(start) > lockWait {
+			defer c.close()
+			return nil, c.failure(sqlite.SQLITE_BUSY)
+		}
+	}
 	return c, nil
 }
 
@@ -133,9 +159,9 @@ func (c *connection) failure(code int32) error {
 	case code == sqlite.SQLITE_AUTH || strings.HasPrefix(message, "not authorized"):
 		return errNotReading
 	case code == sqlite.SQLITE_BUSY:
-		message += "; another program is writing, so try again"
+		message = "the database is locked by another program; try again"
 	case code == sqlite.SQLITE_READONLY:
-		message = "the database needs recovery after a crash, which writes; open it once with sqlite3, or with the program that owns it"
+		message = "another program is opening the database, or crashed while writing it; try again, and if that fails, open it once with sqlite3"
 	case code == sqlite.SQLITE_TOOBIG:
 		message += fmt.Sprintf("; leave out values of more than %d MiB", maxValue>>20)
 	case strings.HasPrefix(message, "no such table"), strings.HasPrefix(message, "no such column"):

@@ -68,11 +68,11 @@ func fetch(ctx context.Context, host tool.Host, address string, fresh bool) (too
 	if fresh {
 		header.Set("Cache-Control", "no-cache")
 	}
-	resp, body, err := download(ctx, host, address, header)
+	resp, err := download(ctx, host, address, header)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	page, err := read(ctx, body[:min(len(body), maxBody)], resp.Header.Get("Content-Type"), resp.Request.URL)
+	page, err := read(ctx, resp.body[:min(len(resp.body), maxBody)], resp.Header.Get("Content-Type"), resp.Request.URL)
 	page = host.Redact(page)
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		return tool.Result{Text: strings.TrimSpace("HTTP " + resp.Status + "\n" + text.Cut(page, maxError)), Summary: "HTTP " + resp.Status, IsError: true}, nil
@@ -86,7 +86,7 @@ func fetch(ctx context.Context, host tool.Host, address string, fresh bool) (too
 	if final := resp.Request.URL.String(); final != address {
 		result.Text = "[Redirected to " + final + "]\n" + result.Text
 	}
-	if len(body) > maxBody {
+	if len(resp.body) > maxBody {
 		result.Text += fmt.Sprintf("\n[Only the first %d MiB were fetched.]", maxBody>>20)
 	}
 	return result, nil

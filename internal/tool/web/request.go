@@ -19,22 +19,27 @@ func visit(subject string, u *url.URL, run func(context.Context, tool.Host) (too
 	return &tool.Action{Subject: subject, Effects: tool.Effects{Hosts: []string{address}}, Run: run}, nil
 }
 
-// download gets a URL, and at most one byte more of its body than maxBody.
-func download(ctx context.Context, host tool.Host, address string, header http.Header) (*http.Response, []byte, error) {
+// reply is a response that has been read and closed.
+type reply struct {
+	*http.Response
+	body []byte // at most one byte more than maxBody
+}
+
+func download(ctx context.Context, host tool.Host, address string, header http.Header) (reply, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	req.Header = header
 	req.Header.Set("User-Agent", "godspeed")
 	resp, err := host.Fetch(req)
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))
 	if err != nil {
-		return nil, nil, fmt.Errorf("the page did not arrive whole: %w", err)
+		return reply{}, fmt.Errorf("the page did not arrive whole: %w", err)
 	}
-	return resp, body, nil
+	return reply{resp, body}, nil
 }

@@ -67,11 +67,11 @@ type hit struct{ title, link, snippet string }
 // search returns no hits only if the page says that there are none.
 func search(ctx context.Context, host tool.Host, u *url.URL) ([]hit, error) {
 	const instead = "Try again later, or read a known page with web_fetch"
-	resp, body, err := download(ctx, host, u.String(), http.Header{"Accept": {"text/html"}})
+	resp, err := download(ctx, host, u.String(), http.Header{"Accept": {"text/html"}})
 	if err != nil {
 		return nil, err
 	}
-	page, err := html.Parse(bytes.NewReader(body))
+	page, err := html.Parse(bytes.NewReader(resp.body))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read DuckDuckGo's page: %w", err)
 	}

@@ -72,12 +72,12 @@ type chart struct {
 }
 
 func fetchChart(ctx context.Context, host tool.Host, u *url.URL, ticker string) (*chart, error) {
-	resp, body, err := download(ctx, host, u.String(), http.Header{"Accept": {"application/json"}})
+	resp, err := download(ctx, host, u.String(), http.Header{"Accept": {"application/json"}})
 	if err != nil {
 		return nil, err
 	}
 	var answer struct{ Chart struct{ Result []chart } }
-	err = json.Unmarshal(body, &answer)
+	err = json.Unmarshal(resp.body, &answer)
 	charts := answer.Chart.Result
 	switch {
 	case resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNotFound:
