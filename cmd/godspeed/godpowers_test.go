@@ -16,9 +16,7 @@ func (w *world) state(frontmatter string) {
 	w.commit()
 }
 
-func powers(action string, pairs ...string) script.Call {
-	return call("godpowers", append([]string{"action", action}, pairs...)...)
-}
+func powers(action string) script.Call { return call("godpowers", "action", action) }
 
 func TestSessionStartsFromTheStateAndRecordsEvidence(t *testing.T) {
 	w := checked(t, setCode("bad"), saying("done"), setCode("good too"), saying("done"))

@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"encoding/json"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -167,4 +168,16 @@ func TestHooksOnBashSeeTheProgramsOfTools(t *testing.T) {
 	w.write("m_test.go", "package m\n")
 	w.hooks(`pre_tool_call: {tools: Bash, command: "! grep 'go test'"}`)
 	has(t, w.play(flags("--auto-approve", "all"), call("test_runner"))[0], "a hook blocked")
+}
+
+func TestHookFormatsAFile(t *testing.T) {
+	for _, program := range []string{"jq", "gofmt"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(err)
+		}
+	}
+	w := newWorld(t)
+	w.hooks("post_tool_call:\n  - matcher: Edit|Write\n    command: jq -r .tool_input.file_path | grep '\\.go$' | xargs -r gofmt -w\n")
+	w.play(nil, writeFile("a.go", "package   a\n"))
+	w.wantFile("a.go", "package a\n")
 }

@@ -132,7 +132,7 @@ func (s *Session) modelSkills() []skill.Skill {
 
 // listSkills names skills in about limit bytes: the descriptions shrink first, and then the list.
 func listSkills(all []skill.Skill, limit int) string {
-	const leastWidth = 40
+	const leastWidth, mostWidth = 40, 1024
 	var b strings.Builder
 	for i, found := range all {
 		if b.Len() >= limit {
@@ -141,7 +141,7 @@ func listSkills(all []skill.Skill, limit int) string {
 		}
 		b.WriteString("- " + found.Name)
 		if width := (limit-b.Len())/(len(all)-i) - len(found.Name); width >= leastWidth {
-			b.WriteString(": " + text.Line(found.Description, width))
+			b.WriteString(": " + text.Line(found.Description, min(width, mostWidth)))
 		}
 		b.WriteString("\n")
 	}

@@ -32,7 +32,7 @@ func TestDispatch(t *testing.T) {
 	for _, c := range slash.All() {
 		has(t, help, "/"+c.Name+" ", c.Help)
 		for _, name := range append(c.Aliases, c.Name) {
-			found, _ := slash.Find(nil, "/" + name + "\nmore")
+			found, _ := slash.Find(nil, "/"+name+"\nmore")
 			equal(t, "/"+name, found.Help, c.Help)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,12 +16,10 @@ import (
 	"godspeed/internal/base/text"
 )
 
-const maxDescription = 1024
-
 // Skill is a text with a name.
 type Skill struct {
 	Name        string // in lower case, without the slash
-	Description string // one printable line
+	Description string // as written, so not yet fit for a terminal
 	Hint        string // what its arguments are
 	Body        string
 	// Path is where it was found, and Dir the resolved folder of its other files, if it has one.
@@ -46,7 +45,7 @@ func Name(written string) (string, error) {
 
 // parse reads a skill's file. It is called name unless it has a trigger.
 func parse(name string, data []byte) (s Skill, err error) {
-	keys, body, err := frontMatter(text.Decode(data))
+	keys, body, err := frontMatter(strings.ReplaceAll(text.Decode(data), "\r", "\n"))
 	if err != nil {
 		return s, err
 	}
@@ -58,10 +57,10 @@ func parse(name string, data []byte) (s Skill, err error) {
 		return strings.ToLower(strings.Trim(value, `"' `))
 	}
 	firstLine, _, _ := strings.Cut(strings.TrimLeft(s.Body, "# "), "\n")
-	s.Description = text.Line(cmp.Or(keys["description"], firstLine), maxDescription)
+	s.Description = cmp.Or(keys["description"], firstLine)
 	s.Hint = text.Line(keys["argument-hint"], 80)
-	s.UserOnly = strings.Contains(" true yes on ", " "+plain("disable-model-invocation")+" ")
-	s.ModelOnly = strings.Contains(" false no off ", " "+plain("user-invocable")+" ")
+	s.UserOnly = slices.Contains([]string{"true", "yes", "on"}, plain("disable-model-invocation"))
+	s.ModelOnly = slices.Contains([]string{"false", "no", "off"}, plain("user-invocable"))
 	s.Name, err = Name(cmp.Or(plain("trigger"), name))
 	return s, err
 }

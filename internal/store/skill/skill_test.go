@@ -28,6 +28,7 @@ func TestDescriptions(t *testing.T) {
 		"---\ndescription: >-\n  Use when:\n  it's a form\nmetadata:\n  description: other\n---\nBody",
 		"---\n# note\ndescription: 'Use when: it''s a form' # why\n---\nBody\n---\n",
 		"---\ndescription:\n  \"Use when:\n  it's a form\"\n---\nBody",
+		"---\rdescription: Use when: it's a form\r---\rBody",
 		"# Use when: it's a form\nBody",
 	} {
 		if found, problems := load(t, content); len(found) != 1 || found[0].Description != want || found[0].Name != "pdf" {
