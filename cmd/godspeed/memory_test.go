@@ -71,6 +71,18 @@ func TestOnlyTypedCorrectionsAreNoticed(t *testing.T) {
 	lacks(t, w.stored("memory.db*"), "walrus", "seal", "otter", "whale", "shark", "squid", "Fix the parser")
 }
 
+func TestASecretStoredInTheClearIsNeverShown(t *testing.T) {
+	w := newWorld(t)
+	token := "ghp_" + "x7Qm2Lp9Rt4Vw8Zb1Nc6Kd3Hf5Js0Ya2EuGi"
+	_, err := memory.New(w.path("~/.godspeed"), w.dir).Prefer("deploy", "with "+token)
+	noError(t, err)
+	for _, shown := range []string{
+		w.systemPrompt(), w.godspeed(0, "memory").stdout, w.godspeed(0, "memory", "--json").stdout, w.godspeed(0, "memory", "forget", "p1").stdout,
+	} {
+		has(t, shown, "deploy: with [REDACTED")
+	}
+}
+
 func TestMemoryOff(t *testing.T) {
 	w := newWorld(t, saying("One."), saying("Two."))
 	w.settings("log_conversations: false")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"godspeed/internal/agent"
+	"godspeed/internal/base/secret"
 	"godspeed/internal/store/memory"
+	"godspeed/internal/store/settings"
 )
 
 func memoryCommand() *cobra.Command {
@@ -25,6 +28,10 @@ func memoryCommand() *cobra.Command {
 				return err
 			}
 			items, err := agent.Memory(opts.Settings).List(all)
+			secrets := redactor(opts.Settings)
+			for i, item := range items {
+				items[i].Text = secrets.Redact(item.Text)
+			}
 			switch {
 			case err != nil:
 				return err
@@ -47,6 +54,13 @@ func memoryCommand() *cobra.Command {
 	return cmd
 }
 
+// redactor hides the secrets in what Godspeed 0.4 stored, which it did not redact.
+func redactor(cfg *settings.Config) *secret.Redactor {
+	secrets := secret.New([]byte(rand.Text()))
+	secrets.LearnEnv(append(cfg.ProviderSecrets(), cfg.Environ...))
+	return secrets
+}
+
 func forgetCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "forget ID...",
@@ -62,7 +76,7 @@ func forgetCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				say("Forgot %s: %s", item.ID, item.Text)
+				say("Forgot %s: %s", item.ID, redactor(opts.Settings).Redact(item.Text))
 			}
 			return nil
 		},
