@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -145,6 +146,24 @@ func TestSignedThinkingGoesOnlyToItsModel(t *testing.T) {
 	for _, name := range []string{"anthropic/second", "openai/fake", "anthropic/first"} {
 		w.run("--continue", "-m", name)
 		equal(t, "sent to "+name, strings.Contains(string(w.lastRequest().Body), "a private thought"), name == "anthropic/first")
+	}
+}
+
+func TestAttachmentsFollowAConversationAcrossProviders(t *testing.T) {
+	const image, document = "\x89PNG\r\n\x1a\n\x00a picture", "%PDF-1.4\n\x00a document"
+	w := crew(t, "", script.Turn{Thinking: "hm", Text: "Both seen."})
+	w.setenv("PATH="+w.path("~/bin"), "GEMINI_BASE_URL="+w.model.URL, "OLLAMA_HOST="+w.model.URL) // without pdftotext, the PDF goes whole
+	w.write("a.png", image)
+	w.write("a.pdf", document)
+	w.interactive("-m", "anthropic/fake").typed("look at @a.png and @file:a.pdf please", "Both seen.").quit()
+	for _, name := range []string{"openai/fake", "ollama/fake", "gemini/fake", "openai/responses/fake", "anthropic/fake"} {
+		w.model.Append(script.Turn{Thinking: "hm", Text: "seen"})
+		out := w.run("--continue", "-m", name)
+		if body := string(w.lastRequest().Body); name == "ollama/fake" {
+			has(t, body+out.stderr, "application/pdf, 20 bytes) is left out", "cannot see an attachment")
+		} else {
+			has(t, body, base64.StdEncoding.EncodeToString([]byte(image)), base64.StdEncoding.EncodeToString([]byte(document)))
+		}
 	}
 }
 
