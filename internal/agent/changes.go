@@ -127,49 +127,13 @@ func (s *Session) UndoCommit(ctx context.Context) (id, subject string, err error
 	if err != nil {
 		return "", "", err
 	}
-	if err := git.Settled(); err != nil {
-		return "", "", err
-	}
-	last, err := git.Run(ctx, nil, "rev-list", "-1", "--ignore-missing", "--format=%H%n%h%n%P%n%s", "HEAD", "--")
+	undo, err := repo.PlanUndo(func(args ...string) (string, error) { return git.Run(ctx, nil, args...) })
 	if err != nil {
 		return "", "", err
 	}
-	lines := strings.Split(last, "\n")
-	if len(lines) < 5 {
-		return "", "", errors.New("there is no commit to undo")
-	}
-	commit, id, parents, subject := lines[1], lines[2], strings.Fields(lines[3]), s.guard.Secrets.Redact(lines[4])
-	if err := undoable(ctx, git, id, parents); err != nil {
+	if err := s.guard.Record(audit.Note{Event: "undo", Text: "commit " + undo.Commit}); err != nil {
 		return "", "", err
 	}
-	if err := s.guard.Record(audit.Note{Event: "undo", Text: "commit " + commit}); err != nil {
-		return "", "", err
-	}
-	move := []string{"-d", "HEAD", commit}
-	if len(parents) == 1 {
-		move = []string{"HEAD", parents[0], commit}
-	}
-	_, err = git.Run(ctx, nil, append([]string{"update-ref", "-m", "godspeed: undo " + id}, move...)...)
-	return id, subject, err
-}
-
-// undoable says why the last commit must stay, if it must.
-func undoable(ctx context.Context, r *repo.Repo, id string, parents []string) error {
-	remote, err := r.Run(ctx, nil, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "--contains", id, "refs/remotes")
-	switch {
-	case err != nil:
-		return err
-	case remote != "":
-		return fmt.Errorf("%s is already pushed (%s has it), so it stays; `git revert %[1]s` undoes it with a new commit", id, strings.TrimSpace(remote))
-	case len(parents) > 1:
-		return fmt.Errorf("%s is a merge, and a soft reset would stage the other branch's work as your own; `git reset --merge HEAD~1` takes the merge back", id)
-	case len(parents) == 1:
-		return nil
-	}
-	// In a shallow clone, the oldest commit only looks like the first.
-	state, err := r.Run(ctx, nil, "rev-parse", "--is-shallow-repository", "--symbolic-full-name", "HEAD")
-	if err == nil && !strings.HasPrefix(state, "false\nrefs/") {
-		err = fmt.Errorf("%s has no parent here to go back to, as the clone is shallow or no branch is checked out", id)
-	}
-	return err
+	_, err = git.Run(ctx, nil, undo.Args...)
+	return undo.ID, s.guard.Secrets.Redact(undo.Subject), err
 }

@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"godspeed/internal/agent/done"
 	"godspeed/internal/guard"
@@ -22,8 +25,12 @@ import (
 	"godspeed/internal/tool/command"
 	"godspeed/internal/tool/database"
 	"godspeed/internal/tool/file"
+	"godspeed/internal/tool/git"
+	"godspeed/internal/tool/index"
 	"godspeed/internal/tool/machine"
 	"godspeed/internal/tool/search"
+	"godspeed/internal/tool/symbols"
+	"godspeed/internal/tool/traceback"
 	"godspeed/internal/tool/web"
 )
 
@@ -73,7 +80,18 @@ func (s *Session) newTools() (*tool.Set, error) {
 		command.Shell(jobs),
 		search.Grep(cfg.Context.Exclude),
 		search.Glob(cfg.Context.Exclude),
+		symbols.RepoMap(cfg.Context.Exclude),
+		index.Search(s.opts.index()),
+		traceback.Analyzer(cfg.Context.Exclude),
 		command.BackgroundCheck(jobs),
+		file.Patch(seen),
+		file.Move(seen),
+		file.NotebookEdit(seen),
+		file.Image(),
+		file.PDF(),
+		git.Git(),
+		git.GitHub(),
+		s.tasks.Tool(),
 		web.Fetch(),
 		web.Search(cfg.Getenv("DUCKDUCKGO_BASE_URL")),
 		web.StockPrice(cfg.Getenv("YAHOO_FINANCE_BASE_URL")),
@@ -93,6 +111,22 @@ func (s *Session) newTools() (*tool.Set, error) {
 	}
 	set.Extend(s.serverTools)
 	return set, nil
+}
+
+func (o Options) index() index.Config {
+	cfg := o.Settings
+	return index.Config{GlobalDir: cfg.GlobalDir, Home: o.Home, Exclude: cfg.Context.Exclude, Auto: cfg.AutoIndex}
+}
+
+// Reindex builds the index of code_search afresh, and says what it holds.
+func (s *Session) Reindex(ctx context.Context) (string, error) {
+	scope := s.scope()
+	scope.Started, scope.Progress = func(guard.Summary) {}, func(guard.Summary, string) {}
+	out := s.guard.JudgeTool(scope, "reindex_"+uuid.NewString(), index.Rebuild(s.opts.index())).Run(ctx)
+	if out.Fatal != nil || out.Result.IsError {
+		return "", errors.Join(out.Fatal, errors.New(strings.TrimPrefix(out.Result.Text, "Error: ")))
+	}
+	return out.Result.Text, nil
 }
 
 // AuditDir returns the folder of audit logs: override, if it is set.

@@ -23,6 +23,7 @@ import (
 	"godspeed/internal/tool/command"
 	"godspeed/internal/tool/file"
 	"godspeed/internal/tool/mcp"
+	"godspeed/internal/tool/tasks"
 )
 
 // Session is one conversation in one project. The methods in control.go may be
@@ -45,6 +46,7 @@ type Session struct {
 	tools        *tool.Set
 	seen         *file.Tracker
 	jobs         *command.Jobs
+	tasks        tasks.List
 	servers      *mcp.Hub // nil in a sub-agent, which uses its parent's
 	instructions *instructions.Set
 	toldPlan     bool // the model believes that plan mode is on
@@ -189,6 +191,7 @@ func (s *Session) answer(call model.Call, result tool.Result) error {
 // seen, which instructions it has, and whether it is planning.
 func (s *Session) afresh() {
 	s.seen.Reset()
+	s.recallTasks(uncompacted(s.log.History))
 	s.toldPlan, s.compactAt = false, map[int]int{}
 	for _, e := range uncompacted(s.log.History) {
 		s.seen.Restore(e.Seen)

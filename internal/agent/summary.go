@@ -97,7 +97,7 @@ func sourceOf(m *model.Message, first bool) transcript.Source {
 	case m.Role != model.User:
 	case first && strings.HasPrefix(m.Text, summaryStart):
 		return transcript.Summary
-	case m.Text == notePlanOn, m.Text == notePlanOff, strings.HasPrefix(m.Text, notePlanned):
+	case m.Text == notePlanOn, m.Text == notePlanOff, strings.HasPrefix(m.Text, notePlanned), strings.HasPrefix(m.Text, noteMedia):
 		return transcript.Program
 	}
 	return transcript.Prompt

@@ -35,17 +35,20 @@ func (g *Guard) readMoved() (all []moved) {
 // rememberMoved notes the secrets that later sessions would not find after an edit.
 func (g *Guard) rememberMoved(e tool.Edit) {
 	for _, mark := range g.Secrets.Moved(text.Decode(e.Before), text.Decode(e.After)) {
-		m := moved{e.Path, mark}
-		if slices.Contains(g.readMoved(), m) {
-			continue
-		}
-		f, err := os.OpenFile(g.movedFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		if err == nil {
-			err = errors.Join(json.NewEncoder(f).Encode(m), f.Close())
-		}
-		if err != nil {
-			g.Notice("Later sessions may not redact a secret in " + g.Show(e.Path) + ": " + err.Error())
-		}
+		g.keepMoved(moved{e.Path, mark})
+	}
+}
+
+func (g *Guard) keepMoved(m moved) {
+	if slices.Contains(g.readMoved(), m) {
+		return
+	}
+	f, err := os.OpenFile(g.movedFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		err = errors.Join(json.NewEncoder(f).Encode(m), f.Close())
+	}
+	if err != nil {
+		g.Notice("Later sessions may not redact a secret in " + g.Show(m.Path) + ": " + err.Error())
 	}
 }
 

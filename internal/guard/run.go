@@ -49,8 +49,9 @@ func (t *Ticket) Run(ctx context.Context) Outcome {
 		}
 	}
 	t.guardEvidence(ctx, edits)
+	err = cmp.Or(err, t.guardMoves(edits))
 	diffs := t.guard.diffs(edits)
-	answer := t.consent(ctx, diffs)
+	answer := t.beforeCall(ctx, t.consent(ctx, diffs), edits, diffs)
 	if out.Fatal = t.recordIntent(answer); out.Fatal != nil {
 		out.Result = tool.Result{Text: "Not run: " + out.Fatal.Error(), IsError: true}
 		return out
@@ -70,7 +71,7 @@ func (t *Ticket) Run(ctx context.Context) Outcome {
 		out.Diffs = diffs
 		out.Touched = slices.Concat(t.action.Effects.Reads, t.action.Effects.Writes)
 	}
-	return t.finish(ctx, out, err)
+	return t.afterCall(ctx, t.finish(ctx, out, err), edits)
 }
 
 // halfDone refuses a line whose git commands are bound to fail while the rest
@@ -118,7 +119,7 @@ func (t *Ticket) perform(ctx context.Context, h *host, edits []tool.Edit) (resul
 		}
 		defer unlock()
 	}
-	if changed, err = g.write(ctx, t.scope.Turn, edits); err != nil || t.action.Run == nil {
+	if changed, err = t.write(ctx, edits); err != nil || t.action.Run == nil {
 		return result, changed, err
 	}
 	if !runWrites {

@@ -6,6 +6,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"io/fs"
 	"net/http"
 	"os"
 
@@ -86,12 +87,17 @@ type Effects struct {
 	Opaque bool
 }
 
-// Edit replaces the content of one file.
+// Edit changes one path. An action's edits are made in order, all or none.
 type Edit struct {
 	Path    string
 	Before  []byte
 	After   []byte
 	Creates bool // the file does not exist yet
+	Deletes bool // the file, which holds Before, is removed
+	// Mode, if not zero, holds the file's new permission bits; a new file's lose the umask.
+	Mode fs.FileMode
+	// From, if set, is a file, folder or link that is renamed to Path. No other field counts then.
+	From string
 }
 
 // View reads what an action declared.

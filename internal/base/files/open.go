@@ -30,6 +30,17 @@ func OpenExact(resolved string) (*os.File, error) {
 // ReplaceExact is Replace for a path without symbolic links, and fails if one
 // has come to be in it. It makes missing folders.
 func ReplaceExact(resolved string, data []byte, perm fs.FileMode) error {
+	return inExact(resolved, func(root *os.Root, name string) error {
+		if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+			return err
+		}
+		return ReplaceIn(root, name, data, perm)
+	})
+}
+
+// inExact calls do with the nearest folder above resolved that exists, reached
+// through no symbolic link, and with the rest of the path.
+func inExact(resolved string, do func(root *os.Root, name string) error) error {
 	parent := filepath.Dir(resolved)
 	exact, err := OpenExact(parent)
 	for errors.Is(err, fs.ErrNotExist) && parent != filepath.Dir(parent) {
@@ -54,10 +65,7 @@ func ReplaceExact(resolved string, data []byte, perm fs.FileMode) error {
 	if !os.SameFile(want, got) {
 		return errMoved(parent)
 	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	return ReplaceIn(root, name, data, perm)
+	return do(root, name)
 }
 
 func errMoved(path string) error {

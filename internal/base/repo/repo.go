@@ -108,12 +108,14 @@ func (r *Repo) Run(ctx context.Context, input []byte, args ...string) (string, e
 }
 
 // Settled fails while a merge or the like is under way, which a new or undone commit would upset.
-func (r *Repo) Settled() error {
+func (r *Repo) Settled() error { return settled(r.dir) }
+
+func settled(dir string) error {
 	for _, mark := range [][2]string{
 		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
 	} {
-		if _, err := os.Lstat(filepath.Join(r.dir, mark[0])); err == nil {
+		if _, err := os.Lstat(filepath.Join(dir, mark[0])); err == nil {
 			return fmt.Errorf("a %s is under way; finish or abort it first", mark[1])
 		}
 	}

@@ -64,6 +64,10 @@ func (c *call) reader() bool {
 		c.jq()
 	case "uniq", "xxd":
 		c.filter()
+	case "pdftotext": // from its input to its output
+		c.ReadOnly = strings.HasSuffix(strings.Join(c.args, " "), " - -") &&
+			!slices.ContainsFunc(c.args, func(arg string) bool { return !among(arg, "- -layout -enc UTF-8 -f -l") && strings.Trim(arg, "0123456789") != "" })
+		return c.ReadOnly
 	case "date":
 		o := parse(c.args, "d r f date reference file")
 		c.ReadOnly = o.only("d r f u R I date reference file utc iso-8601 rfc-3339") && (o.first() == "" || o.first()[0] == '+')

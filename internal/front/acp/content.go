@@ -81,6 +81,9 @@ func (s *session) diffs(diffs []guard.Diff) (content []sdk.ToolCallContent, plac
 		if err != nil {
 			path = d.Path
 		}
+		if d.Note != "" {
+			content = append(content, verbatim(d.Path+": "+d.Note)...)
+		}
 		for _, hunk := range strings.Split(d.Unified, "\n@@ ")[1:] {
 			header, body, _ := strings.Cut(hunk, "\n")
 			if before, after := sides(body); before == "" {

@@ -16,6 +16,7 @@ import (
 	"godspeed/internal/base/text"
 	"godspeed/internal/front/mention"
 	"godspeed/internal/model"
+	"godspeed/internal/tool/file"
 )
 
 // maxEmbedded is the most bytes of an embedded resource that the model gets.
@@ -102,7 +103,7 @@ func (s *session) read(ctx context.Context, block sdk.ContentBlock) (agent.Input
 }
 
 func image(encoded string) (agent.Input, error) {
-	media, err := agent.ReadImage(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
+	media, err := file.ReadImage(base64.NewDecoder(base64.StdEncoding, strings.NewReader(encoded)))
 	return agent.Input{Media: []model.Media{media}}, err
 }
 

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"godspeed/internal/agent"
 	"godspeed/internal/base/text"
 	"godspeed/internal/model"
+	"godspeed/internal/tool/file"
 )
 
 const clipboardTimeout = 10 * time.Second
@@ -79,7 +79,7 @@ func (p paster) image(ctx context.Context) (model.Media, error) {
 		if err != nil {
 			return model.Media{}, err
 		}
-		kinds := agent.ImageTypes()
+		kinds := file.ImageTypes()
 		i := slices.IndexFunc(kinds, func(kind string) bool { return slices.Contains(strings.Fields(string(offered)), kind) })
 		if i < 0 {
 			return model.Media{}, ErrNoImage
@@ -93,8 +93,8 @@ func (p paster) image(ctx context.Context) (model.Media, error) {
 	if err != nil {
 		return model.Media{}, err
 	}
-	image, err := agent.ReadImage(bytes.NewReader(data))
-	if errors.Is(err, agent.ErrNotImage) {
+	image, err := file.ReadImage(bytes.NewReader(data))
+	if errors.Is(err, file.ErrNotImage) {
 		err = ErrNoImage
 	}
 	return image, err

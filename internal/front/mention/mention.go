@@ -10,6 +10,7 @@ import (
 
 	"godspeed/internal/agent"
 	"godspeed/internal/base/text"
+	"godspeed/internal/tool/file"
 )
 
 // opening starts each attachment, after the user's words.
@@ -37,7 +38,7 @@ func Expand(ctx context.Context, session *agent.Session, prompt string) (input a
 		case err != nil:
 			note = fmt.Sprintf("Not attached: %s: %v", m.label(), err)
 		case m.dropped && len(attached.Media) == 0:
-			note = fmt.Sprintf("Not attached: %s: %v", m.label(), agent.ErrNotImage)
+			note = fmt.Sprintf("Not attached: %s: %v", m.label(), file.ErrNotImage)
 		default:
 			Append(&input, m.label(), attached.Input)
 		}

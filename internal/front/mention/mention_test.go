@@ -19,6 +19,7 @@ import (
 	"godspeed/internal/guard/audit"
 	"godspeed/internal/model/script"
 	"godspeed/internal/store/settings"
+	"godspeed/internal/tool/file"
 )
 
 func tree(t testing.TB, files map[string]string) string {
@@ -98,7 +99,7 @@ func TestExpandReadsThroughTheGuard(t *testing.T) {
 }
 
 func TestImagesGoByContent(t *testing.T) {
-	dir := tree(t, map[string]string{"shot.jpg": picture(t), "a b.png": picture(t), "fake.png": "words", "huge.png": picture(t) + strings.Repeat("0", agent.MaxImage)})
+	dir := tree(t, map[string]string{"shot.jpg": picture(t), "a b.png": picture(t), "fake.png": "words", "huge.png": picture(t) + strings.Repeat("0", file.MaxImage)})
 	input, notes := Expand(t.Context(), open(t, dir, ""), fmt.Sprintf("@shot.jpg '%s' '%s' @huge.png", filepath.Join(dir, "a b.png"), filepath.Join(dir, "fake.png")))
 	if len(input.Media) != 2 || input.Media[0].Type != "image/png" || string(input.Media[1].Data) != picture(t) {
 		t.Errorf("got %d images; notes: %q", len(input.Media), notes)

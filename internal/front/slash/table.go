@@ -97,6 +97,12 @@ func All() []Command {
 			More: "`add` saves TEXT as `~/.godspeed/skills/NAME/SKILL.md`, to be called up as `/NAME`. `remove` deletes a skill in that folder, and asks first. " +
 				"See [Skills](extending.md#skills).",
 		},
+		{
+			Name: "reindex", Help: "Build the index of code_search afresh", run: reindex,
+			More: "Searches keep it up to date, so this is needed only to build it when `auto_index` is off. See [Finding things](finding.md).",
+		},
+		{Name: "tasks", Help: "Show the model's to-do list", WhileBusy: true, run: showTasks},
+		{Name: "actions", Help: "Show the last 5 runs of GitHub Actions", run: actions, More: "It needs `gh`, signed in. The model does not see the list."},
 		{Name: "jobs", Help: "List the commands that run in the background", WhileBusy: true, run: jobs},
 		{Name: "quit", Aliases: []string{"exit"}, Help: "End the session", WhileBusy: true, run: quit},
 	}, godCommands()...)

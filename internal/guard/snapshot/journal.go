@@ -138,15 +138,7 @@ func (j *Journal) Edit(label, path string, before, after []byte, creates bool) e
 		if !creates {
 			edit.Before = s.hold(File, mode, before)
 		}
-		changes := []Change{edit}
-		for dir := filepath.Dir(path); creates && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
-				break
-			}
-			changes = append(changes, Change{Path: dir, After: State{Kind: Folder, Mode: 0o755, Saved: true}})
-		}
-		slices.Reverse(changes)
-		return j.append(record{Op: opWrite, Label: label}, changes)
+		return j.append(record{Op: opWrite, Label: label}, append(newFolders(path), edit))
 	})
 	if err != nil {
 		return fmt.Errorf("save %s for rewinding: %w", path, err)

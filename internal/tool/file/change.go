@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -21,12 +22,13 @@ type target struct {
 	view       tool.View
 	path, name string // resolved, and as the model sees it
 	exists     bool
+	mode       fs.FileMode
 	data       []byte
 	format     format
 	text       string
 }
 
-// changer is what file_edit and file_write share: the checks around a change.
+// changer is what the tools that change files share: the checks around a change.
 type changer struct {
 	tracker *Tracker
 	gate    syntax.Gate
@@ -92,7 +94,7 @@ func (c *changer) load(view tool.View, path string) (*target, error) {
 	if t.data, err = readAll(f, info.Size()); err != nil {
 		return nil, err
 	}
-	t.exists, t.format = true, formatOf(t.data)
+	t.exists, t.mode, t.format = true, info.Mode().Perm(), formatOf(t.data)
 	t.text = t.format.decode(t.data)
 	if former, changed := c.tracker.changed(path, t.data); changed {
 		return nil, fmt.Errorf("%s has changed since you last saw it, so nothing was written. Read it again with file_read, then repeat your change%s",

@@ -1,5 +1,5 @@
-// Package file holds the tools that read and change one file: file_read,
-// file_write and file_edit.
+// Package file holds the tools that read, change, patch and move files,
+// notebooks, images and PDFs among them.
 package file
 
 import (
@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"sync"
+
+	"godspeed/internal/base/files"
 )
 
 const (
@@ -87,6 +89,23 @@ func (t *Tracker) saw(path string, content []byte) map[string]string {
 	}
 	t.add(s)
 	return map[string]string{path: s.hash}
+}
+
+// moved carries what was seen at and below from over to its new name, and returns a Result's Seen.
+func (t *Tracker) moved(from, to string) map[string]string {
+	seen := map[string]string{}
+	t.mu.Lock()
+	for path, e := range t.files {
+		if files.Within(from, path) {
+			seen[to+path[len(from):]] = e.Value.(*sighting).hash
+		}
+		if files.Within(from, path) || files.Within(to, path) {
+			t.remove(e)
+		}
+	}
+	t.mu.Unlock()
+	t.Restore(seen)
+	return seen
 }
 
 func (t *Tracker) add(s *sighting) {

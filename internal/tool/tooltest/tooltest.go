@@ -89,7 +89,17 @@ func (h *Host) write(edit tool.Edit) error {
 	if err := os.MkdirAll(filepath.Dir(edit.Path), 0o777); err != nil {
 		return err
 	}
-	return files.Replace(edit.Path, edit.After, 0o666)
+	switch {
+	case edit.From != "":
+		return files.RenameExact(edit.From, edit.Path)
+	case edit.Deletes:
+		return files.RemoveExact(edit.Path)
+	}
+	err := files.Replace(edit.Path, edit.After, cmp.Or(edit.Mode, 0o666))
+	if err != nil || edit.Mode == 0 || edit.Creates {
+		return err
+	}
+	return files.ChmodExact(edit.Path, edit.Mode)
 }
 
 // Dir implements tool.Paths.

@@ -33,10 +33,14 @@ type call struct {
 // verb names what a tool does.
 func verb(tool string) string {
 	switch tool {
-	case "file_read":
+	case "file_read", "image_read", "pdf_read":
 		return "Read"
-	case "file_edit":
+	case "file_edit", "diff_apply", "notebook_edit":
 		return "Edit"
+	case "file_move":
+		return "Move"
+	case "tasks":
+		return "Tasks"
 	case "file_write":
 		return "Write"
 	case "shell":
@@ -104,6 +108,9 @@ func (f *Feed) endCall(e agent.Event) {
 	case c.tool == "shell" && strings.HasPrefix(e.Summary, "job "): // the result only tells the model how to follow it
 	case c.tool == "shell" || c.tool == done.ToolCheck && e.IsError:
 		body = f.commandOutput(c, e)
+	case c.tool == "tasks" && !e.IsError:
+		_, list, _ := strings.Cut(e.Text, "\n")
+		body = f.quote(list)
 	case e.IsError && c.tool != done.ToolStart:
 		summary, body = "failed", f.aside(text.Cut(cmp.Or(e.Summary, e.Text), 400))
 	}
@@ -112,6 +119,9 @@ func (f *Feed) endCall(e agent.Event) {
 	}
 	for _, d := range e.Diffs {
 		if !slices.Contains(f.printed, d) {
+			if d.Path != c.subject {
+				body = append(body, "  "+f.Theme.Bold.Render(text.Line(d.Path, f.width-2)))
+			}
 			body = append(body, f.foldedDiff(d)...)
 		}
 	}
@@ -202,6 +212,6 @@ func (f *Feed) foldedDiff(d guard.Diff) []string {
 		return f.diff(d)
 	}
 	f.keep(fold{diff: &d})
-	start := guard.Diff{Path: d.Path, Unified: strings.Join(lines[:maxDiffLines], "")}
+	start := guard.Diff{Path: d.Path, Note: d.Note, Unified: strings.Join(lines[:maxDiffLines], "")}
 	return append(f.diff(start), "  "+f.hidden(strings.Count(lines[maxDiffLines], "\n")))
 }

@@ -233,7 +233,11 @@ func (f *Feed) Diffs(diffs []guard.Diff) {
 }
 
 func (f *Feed) diff(d guard.Diff) []string {
-	return indent("  ", f.Theme.Diff(d.Path, d.Unified, f.width-2, f.width >= sideBySideWidth))
+	lines := indent("  ", f.Theme.Diff(d.Path, d.Unified, f.width-2, f.width >= sideBySideWidth))
+	if d.Note != "" {
+		return append(paint(f.Theme.Warn, "  ", hardwrap(text.Visible(d.Note), f.width-2)), lines...)
+	}
+	return lines
 }
 
 // Prose returns s wrapped and in a style, without adding it.
