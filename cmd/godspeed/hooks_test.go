@@ -181,3 +181,14 @@ func TestHookFormatsAFile(t *testing.T) {
 	w.play(nil, writeFile("a.go", "package   a\n"))
 	w.wantFile("a.go", "package a\n")
 }
+
+func TestHooksOnEditsSeeEveryToolThatEdits(t *testing.T) {
+	w := newWorld(t)
+	w.hooks(`pre_tool_call: {matcher: Edit|Write, command: "! grep -q /README"}`)
+	for _, result := range w.play(nil,
+		call("diff_apply", "diff", "--- a/README\n+++ b/README\n@@ -1 +1 @@\n-A project.\n+A mess.\n"),
+		call("file_move", "source", "README", "destination", "gone")) {
+		has(t, result, "a hook blocked")
+	}
+	w.wantFile("README", "A project.\n")
+}
