@@ -2,19 +2,11 @@ package main_test
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"godspeed/internal/model/script"
 )
-
-func needs(t *testing.T, program string) {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skip(program + " is not installed")
-	}
-}
 
 // ownProgram gives the project its own copy of a program: a shell script.
 func (w *world) ownProgram(name, body string) {
@@ -31,7 +23,7 @@ const lintNote = "The linter finds"
 // lintWorld has a file with one old fault, and settings under which ruff would rewrite it.
 func lintWorld(t *testing.T, turns ...script.Turn) *world {
 	t.Helper()
-	needs(t, "ruff")
+	need(t, "ruff")
 	w := newWorld(t, turns...)
 	w.write("ruff.toml", "fix = true\n[lint]\nselect = [\"F\"]\n")
 	w.write("a.py", "import os\r\nx = 1\r\n")
@@ -52,6 +44,14 @@ func TestLintTellsOnlyWhatEditsIntroduced(t *testing.T) {
 	equal(t, "requests", len(w.model.Requests()), 5)
 	w.wantFile("a.py", "# moved\r\nimport os\r\nx = 2\r\n")
 	equal(t, "changes", w.git("status", "--porcelain"), " M a.py\n")
+}
+
+func TestLintFollowsAMovedFile(t *testing.T) {
+	w := lintWorld(t, calling(call("file_move", "source", "a.py", "destination", "b.py")), calling(readFile("b.py")),
+		calling(editFile("b.py", "x = 1", "x = nowhere"), call("file_move", "source", "b.py", "destination", "c.py")), saying("done"))
+	w.run()
+	has(t, w.told(), "c.py:2:5: F821")
+	lacks(t, w.told(), "F401")
 }
 
 func TestLintRoundsAreCapped(t *testing.T) {
@@ -133,7 +133,7 @@ func TestGenerateTests(t *testing.T) {
 }
 
 func TestLanguageServerInTheSandbox(t *testing.T) {
-	needs(t, "pyright-langserver")
+	need(t, "pyright-langserver")
 	w := newWorld(t)
 	w.settings("permissions: {deny: ['file_read(private.py)']}")
 	w.write("lib.py", "def half(n): return n / 2\n")

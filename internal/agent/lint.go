@@ -116,6 +116,15 @@ func (t *turn) takeEdits() (edited []string) {
 		l.edits, l.rounds = map[string]tool.Edit{}, map[string]int{}
 	}
 	for _, e := range t.written {
+		if e.From != "" { // a rename writes no line, but what was written goes with it
+			moved, ok := l.edits[e.From]
+			delete(l.edits, e.From)
+			if delete(l.edits, e.Path); !ok {
+				continue
+			}
+			moved.Path = e.Path
+			e = moved
+		}
 		if !t.watcher.Lints(t.guard.Dir(), e.Path) {
 			continue
 		}
