@@ -71,6 +71,14 @@ func tools(_ context.Context, env *Env, _ string) error {
 	return env.table(rows...)
 }
 
+func reindex(ctx context.Context, env *Env, _ string) error {
+	report, err := env.Session.Reindex(ctx)
+	if err != nil {
+		return err
+	}
+	return env.say("%s", report)
+}
+
 func jobs(_ context.Context, env *Env, _ string) error {
 	var rows []string
 	for _, job := range env.Session.Jobs() {

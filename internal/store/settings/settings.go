@@ -65,6 +65,7 @@ type Settings struct {
 
 	LogConversations    bool   `key:"log_conversations" default:"true"`
 	MemoryEnabled       bool   `key:"memory_enabled" default:"true" tighter:"lower"`
+	AutoIndex           bool   `key:"auto_index" default:"true" tighter:"lower"`
 	AutoCommit          bool   `key:"auto_commit"`
 	AutoCommitThreshold int    `key:"auto_commit_threshold" default:"5" min:"1"`
 	Theme               string `key:"theme" default:"auto" of:"auto light dark"`
@@ -145,7 +146,7 @@ type Context struct {
 // inert lists the keys of version 0.4 that have no effect in this one, each
 // with its default there, if that was not empty.
 const inert = `context.include
-	github_actions auto_index=true
+	github_actions
 	auto_stash_threshold=3
 	evolution_enabled=false evolution_model evolution_max_cost_usd=0.5 evolution_min_sessions=10`
 

@@ -175,6 +175,12 @@ func TestKeepsNothingHidden(t *testing.T) {
 	}
 }
 
+func TestLeavesOutTheGlobalFolder(t *testing.T) {
+	p := newProject(t, "state/transcript.jsonl", "needle", "a.txt", "needle")
+	p.config.GlobalDir = filepath.Join(p.Dir(), "state")
+	p.finds("needle", "a.txt:1")
+}
+
 func TestMendsDamage(t *testing.T) {
 	p := newProject(t, "a.py", "def needle(): pass\n")
 	p.finds("needle", "a.py:1")

@@ -40,9 +40,14 @@ func (c Config) list(ctx context.Context, view tool.View) (listing, error) {
 	var mu sync.Mutex
 	var l listing
 	now, root := time.Now().UnixNano(), view.Dir()
-	err := symbols.Walk(ctx, view, root, c.Exclude, func(path string) {
+	own, err := view.Resolve(c.GlobalDir) // it can be within the project, and yolo mode would show it
+	if err != nil {
+		return l, err
+	}
+	own += string(filepath.Separator)
+	err = symbols.Walk(ctx, view, root, c.Exclude, func(path string) {
 		changed, size, err := changeOf(path)
-		if err != nil || !view.MayRead(path) {
+		if err != nil || strings.HasPrefix(path, own) || !view.MayRead(path) {
 			return
 		}
 		e := entry{strings.TrimPrefix(filepath.ToSlash(path[len(root):]), "/"), stampOf(changed, size, now)}

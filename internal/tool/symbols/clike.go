@@ -88,8 +88,8 @@ func (p *Parser) cWord(h *head, i, to int) int {
 			return p.seek(i+2, to, "(;{") - 1
 		}
 	default:
-		// A name in capitals or with two underscores may be a macro, and gives way to a later one.
-		if p.kind(i+1) == '(' && p.kind(i+2) != '*' && (h.call < 0 || macroLike(p.text(h.call)) && !macroLike(word)) {
+		// What may be a macro, by its name or for want of a type before it, gives way to a later name.
+		if p.kind(i+1) == '(' && p.kind(i+2) != '*' && (h.call < 0 || (h.call == h.start || macroLike(p.text(h.call))) && !macroLike(word)) {
 			h.call = i
 		}
 	}

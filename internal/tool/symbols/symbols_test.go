@@ -30,8 +30,8 @@ var samples = []struct{ file, source, want string }{
 		"trait Tr { fn t(&self); }\nmacro_rules! mac { () => { fn no() {} } }\nmod inner { pub enum E { no } }\nfn r#type() {}\n", "S A A.m Tr Tr.t mac E type"},
 	{"A.java", "package a;\n@Ann(x = {1})\npublic class A<T> extends B {\n  static final int MAX = no(1);\n  String s = \"\"\"\n class no {\"\"\";\n  A() {}\n  @Override public <U> List<U> m(int x) throws E { no(); }\n" +
 		"  enum E { no(1), X; void e() {} }\n  record R(int no) {}\n  interface I { void i(); }\n  static { no(); }\n}\n", "A A.MAX A.A A.m A.E E.e A.R A.I I.i"},
-	{"a.c", "#ifndef no\n#define no\n#define MAX(a) { \\\n int no() {\n#if 0\nint no() {}\n#endif\ntypedef struct s { int (*no)(void); } s_t;\ntypedef void (*cb)(int);\nstruct s *make(void);\n" +
-		"#ifdef X\nstatic int\nf(int a) {\n#else\nint no(void) {\n#endif\n  no('}');\n}\nint g(void) __attribute__((no));\n#endif\n", "MAX s s_t cb make f g"},
+	{"a.c", "#ifndef no\n#define no\n#define MAX(a) { \\\n int no() {\n#if 0\nint no() {}\n#endif\ntypedef struct s { int (*no)(void); } s_t;\ntypedef void (*cb)(int);\nstruct s *make(void);\nApi_FUNC(int) h(void);\n" +
+		"#ifdef X\nstatic int\nf(int a) {\n#else\nint no(void) {\n#endif\n  no('}');\n}\nint g(void) __attribute__((no));\n#endif\n", "MAX s s_t cb make h f g"},
 	{"a.cpp", "namespace n {\ntemplate <class T = int> class API A final : public B<T> {\n public:\n  A() : no{1}, no(2) {}\n  ~A();\n  bool operator==(const A&) const = default;\n  std::function<void(int)> no;\n};\n" +
 		"auto s = R\"x(\" void no() {)x\";\nusing U = int;\nvoid A::m() { int n = 1'000; }\nenum class E : int { no };\n}\nextern \"C\" { int c(void); }\n", "A A.A A.~A A.operator== s U A.m E c"},
 	{"broken.PY", "def a(): pass\nx = 'open\ndef b(): pass\n", "a x b"},

@@ -55,10 +55,9 @@ var formats = sync.OnceValue(func() []format {
 		frames: []*regexp.Regexp{
 			re(`^at (?P<function>.+?) \((?P<file>.+):(?P<line>\d+):\d+\)(?: \{)?$`),
 			re(`^at (?:async )?(?P<file>.+):(?P<line>\d+):\d+(?: \{)?$`),
-			re(`^❯ (?:(?P<function>\S+) )?(?P<file>\S+):(?P<line>\d+):\d+$`),   // vitest
 			re(`^(?P<file>(?:/|file:|[A-Z]:).+\.[cm]?[jt]sx?):(?P<line>\d+)$`), // Node's heading, the only frame of a syntax error
 		},
-		message: re(`^(?:Uncaught |\[cause\]: |● )|^\w*(?:Error|Exception)\b`),
+		message: re(`^(?:Uncaught |\[cause\]: )|^\w*(?:Error|Exception)\b`),
 	}}
 })
 
