@@ -167,10 +167,11 @@ func parseUnified(lines []string) (sections []section, err error) {
 		case strings.HasPrefix(line, "diff --git "):
 			sections, inGitHeader = append(sections, gitSection(strings.TrimPrefix(line, "diff --git "))), true
 		case startsFile(lines):
-			if !inGitHeader {
+			from, to := lines[0][len("--- "):], lines[1][len("+++ "):]
+			if !inGitHeader || sections[last].standsApart(from, to) {
 				sections, last = append(sections, section{}), last+1
 			}
-			sections[last].name(lines[0][len("--- "):], lines[1][len("+++ "):])
+			sections[last].name(from, to)
 			size, inGitHeader = 2, false
 		case strings.HasPrefix(line, "@@") && last < 0:
 			return nil, nil
@@ -272,6 +273,13 @@ func (s *section) gitHeader(line string) {
 	case cut("deleted file mode "):
 		s.to = ""
 	}
+}
+
+// standsApart reports whether git's header is a change in itself, to another file than the lines --- and +++ name.
+func (s section) standsApart(from, to string) bool {
+	var next section
+	next.name(from, to)
+	return (s.mode != "" || s.from != s.to) && cmp.Or(next.to, next.from) != cmp.Or(s.to, s.from)
 }
 
 // name sets the files from the lines --- and +++.
