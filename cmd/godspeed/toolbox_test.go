@@ -81,7 +81,7 @@ func TestDiffApplyTakesBackAHalfWrittenPatch(t *testing.T) {
 	w := newWorld(t)
 	w.beforeWidePatch()
 	// Only the write finds that a name is wanted for a folder and for a file.
-	has(t, w.play(nil, applyDiff(widePatch+"--- /dev/null\n+++ b/src\n@@\n+x\n"))[0], "Error", "src")
+	has(t, w.play(nil, applyDiff(widePatch+"--- /dev/null\n+++ b/src\n@@\n+x\n"))[0], "nothing was written", "src")
 	equal(t, "status", w.git("status", "--short"), "")
 	w.wantNoFile("docs")
 	w.wantNoFile("src")
@@ -135,7 +135,7 @@ func TestTUIReviewsPatchesAndMovesAndShowsTasks(t *testing.T) {
 	has(t, s.all(), "[ ] 1. Tidy up", "+ A tool.", "moved from README", "made executable", "deleted", "+ new")
 	s.answer("y").shows("moved from src").answer("n").say("no").shows("All done.").idle()
 	w.wantFile("src/new.txt", "new\n")
-	s.say("/tasks").shows("All of it").quit()
+	s.say("/tasks").shows("All of it").say("/clear").idle().say("/tasks").shows("listed no tasks").quit()
 }
 
 func TestTasksFollowResumeAndRewind(t *testing.T) {
@@ -148,6 +148,11 @@ func TestTasksFollowResumeAndRewind(t *testing.T) {
 	has(t, results[2], "1 of 2 done", "[x] 1. One", "[>] 2. Two")
 	w.godspeed(0, "rewind")
 	has(t, w.play(flags("--continue"), list)[0], "0 of 2 done", "[ ] 2. Two")
+
+	w.model.Append(saying("Notes on the work."))
+	w.interactive("--continue").say("/compact").shows("ompacted").idle().quit()
+	has(t, w.play(flags("--continue"), list)[0], "[ ] 1. One")
+	has(t, w.told(), "Notes on the work.")
 }
 
 func TestImagesFollowTheResults(t *testing.T) {
@@ -187,7 +192,9 @@ func TestPDFs(t *testing.T) {
 	w.write(".env", "DB_PASSWORD="+password+"\n")
 	w.write("-a.PDF", pdfOf("First page", "It is "+password, "", "Last page"))
 	w.write("broken.pdf", "%PDF-1.4\n")
-	pages := func(pages string) script.Call { return throughGateway("pdf_read", `{"file_path":"-a.PDF","pages":`+pages+`}`) }
+	pages := func(pages string) script.Call {
+		return throughGateway("pdf_read", `{"file_path":"-a.PDF","pages":`+pages+`}`)
+	}
 	results := w.play(flags("--auto-approve", "reads"), readFile("-a.PDF"), pages("2"), pages(`"5-"`), pages(`"9"`), pages(`"x"`), readFile("broken.pdf"))
 	has(t, results[0], "[page 1]", "First page", "[REDACTED:", "[page 3]\n[It has no text", "[page 4]")
 	lacks(t, results[0], password, "goes on")

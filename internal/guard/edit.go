@@ -71,15 +71,13 @@ func (t *Ticket) write(ctx context.Context, edits []tool.Edit) (changed []string
 	var made reversal
 	for _, e := range edits {
 		if err = g.unchanged(e); err == nil {
-			if err = t.apply(e, &made); err != nil {
-				err = fmt.Errorf("%s was not written, so no file was changed: %w", g.Show(e.Path), err)
-			}
+			err = t.apply(e, &made)
 		}
 		if err != nil {
 			if stuck := made.undo(); stuck != nil {
-				return changed, fmt.Errorf("%s could not be written, and the changes before it could not all be taken back (a rewind can): %w", g.Show(e.Path), stuck)
+				return changed, fmt.Errorf("%s was not written (%w), and only a rewind can take back the changes before it: %w", g.Show(e.Path), err, stuck)
 			}
-			return nil, err
+			return nil, fmt.Errorf("nothing was written: %w", err)
 		}
 		for _, path := range []string{e.From, e.Path} {
 			if path != "" && !slices.Contains(changed, g.Show(path)) {
@@ -110,7 +108,7 @@ func (r reversal) undo() (err error) {
 	return err
 }
 
-func unsaved(err error) error { return fmt.Errorf("it could not be saved first: %w", err) }
+func unsaved(err error) error { return fmt.Errorf("a file could not be saved first: %w", err) }
 
 // apply records an edit for rewinding, makes it, and adds the way back to made.
 func (t *Ticket) apply(e tool.Edit, made *reversal) error {
@@ -174,7 +172,7 @@ func (g *Guard) unchanged(e tool.Edit) error {
 			return err
 		}
 	}
-	return fmt.Errorf("%s changed while the edit waited, so nothing was written. Read it again", g.Show(e.Path))
+	return fmt.Errorf("%s changed while the edit waited. Read it again", g.Show(e.Path))
 }
 
 // Restore carries out a rewind's plan for files. Its own changes get label.

@@ -66,7 +66,9 @@ func (c *call) reader() bool {
 		c.filter()
 	case "pdftotext": // from its input to its output
 		c.ReadOnly = strings.HasSuffix(strings.Join(c.args, " "), " - -") &&
-			!slices.ContainsFunc(c.args, func(arg string) bool { return !among(arg, "- -layout -enc UTF-8 -f -l") && strings.Trim(arg, "0123456789") != "" })
+			!slices.ContainsFunc(c.args, func(arg string) bool {
+				return !among(arg, "- -layout -enc UTF-8 -f -l") && strings.Trim(arg, "0123456789") != ""
+			})
 		return c.ReadOnly
 	case "date":
 		o := parse(c.args, "d r f date reference file")

@@ -20,9 +20,9 @@ func Write(tracker *Tracker) tool.Tool {
 		Aliases:     []string{"write_file", "write"},
 		Tier:        tool.Low,
 		Description: "Create a file, or replace all of its content. To change part of a file, use file_edit.",
-		Schema:      []byte(`{"type":"object","properties":{"file_path":{"type":"string","description":"Relative path"},` +
+		Schema: []byte(`{"type":"object","properties":{"file_path":{"type":"string","description":"Relative path"},` +
 			`"content":{"type":"string"}},"required":["file_path","content"]}`),
-		Examples:    []string{`{"file_path":"src/hello.py","content":"print(\"hello\")\n"}`},
+		Examples: []string{`{"file_path":"src/hello.py","content":"print(\"hello\")\n"}`},
 	}
 	c := &changer{tracker: tracker}
 	return tool.Func(spec, func(paths tool.Paths, args writeArgs) (*tool.Action, error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +26,8 @@ type gitArgs struct {
 	Message string `json:"message"`
 }
 
-// Git returns the git tool.
-func Git() tool.Tool {
+// Tool returns the git tool.
+func Tool() tool.Tool {
 	spec := tool.Spec{
 		Name:    "git",
 		Aliases: []string{"git_status"},
@@ -115,7 +116,7 @@ func diff(git runner) (string, error) {
 		return "", err
 	}
 	args := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", cmp.Or(strings.TrimSpace(base), "--cached")}
-	names, err := git.run(append(args[:len(args):len(args)], "--name-only", "--no-renames", "-z", "--")...)
+	names, err := git.run(append(slices.Clip(args), "--name-only", "--no-renames", "-z", "--")...)
 	if err != nil || names == "" {
 		return "No tracked file has changed since the last commit.", err
 	}

@@ -26,8 +26,8 @@ type githubArgs struct {
 	Number int      `json:"number"`
 }
 
-// GitHub returns the github tool.
-func GitHub() tool.Tool {
+// Hub returns the github tool.
+func Hub() tool.Tool {
 	spec := tool.Spec{
 		Name: "github",
 		Tier: tool.High,
