@@ -64,7 +64,8 @@ func TestCommandsCanReadSpilledOutput(t *testing.T) {
 	w.needSandbox()
 	w.model.Append(script.Turn{Calls: []script.Call{readFile("README")}, Before: func(r script.Request) {
 		result := r.Messages[len(r.Messages)-1].Text
-		path, _, _ := strings.Cut(result[strings.Index(result, w.home):], ".txt")
+		_, path, _ := strings.Cut(result, w.home)
+		path, _, _ = strings.Cut(w.home+path, ".txt")
 		w.model.Append(calling(sh("grep -x 50000 "+path+".txt")), saying("done"))
 	}})
 	w.run()

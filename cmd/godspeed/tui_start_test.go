@@ -23,8 +23,8 @@ func newcomer(t *testing.T, turns ...script.Turn) *world {
 
 func TestTUIFirstRunNeverUsesAKeyUnasked(t *testing.T) {
 	w := newcomer(t, saying("Hello."))
-	s := w.terminal(80, 24).shows("›").send("hi", enter, enter).shows("paid; OPENAI_API_KEY is set", "enter chooses")
-	s.send(escape).shows("no model is chosen", "one moment", "enter chooses").send(escape).editing("› hi", 4)
+	s := w.terminal(80, 24).shows("paid; OPENAI_API_KEY is set", "enter chooses").send(escape).shows("no model is chosen")
+	s.send("hi", enter, enter).shows("enter chooses").send(escape).editing("› hi", 4)
 	equal(t, "requests", len(w.model.Requests()), 0)
 
 	s.send(enter).shows("enter chooses").send(enter).shows("Hello.").idle().quit()
