@@ -96,7 +96,12 @@ func TestOllamaToolAsksBeforeItChangesAnything(t *testing.T) {
 	has(t, results[3], "Denied", "outside the workspace")
 	equal(t, "changes", hits["/api/pull"].Load()+hits["/api/delete"].Load(), 0)
 
-	w.settings("permissions: {allow: ['file_write(~/.ollama/models)']}")
+	w.settings("permissions: {allow: ['*', 'file_write(~/.ollama/models)']}")
+	has(t, w.play(nil, pull)[0], "Denied", "ollama pull tiny:1b")
+	has(t, w.play(flags("--permission-mode", "strict", "--auto-approve", "all"), pull)[0], "strict mode refuses")
+
+	w.settings("permissions: {allow: ['ollama(pull *)']}")
+	has(t, w.play(flags("--plan"), pull)[0], "plan mode")
 	results = w.play(nil, pull, remove)
 	has(t, results[0], "Downloaded tiny:1b")
 	has(t, results[1], "Denied")

@@ -96,7 +96,7 @@ func (s *Session) newTools() (*tool.Set, error) {
 		web.Search(cfg.Getenv("DUCKDUCKGO_BASE_URL")),
 		web.StockPrice(cfg.Getenv("YAHOO_FINANCE_BASE_URL")),
 		database.Query(),
-		machine.Ollama(s.opts.ProviderOptions(), func() []string { return s.guard.Workspace() }),
+		machine.Ollama(s.opts.ProviderOptions()),
 		machine.System(),
 		s.spawnTool(),
 		s.skillTool(),

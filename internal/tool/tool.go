@@ -76,8 +76,11 @@ type Effects struct {
 
 	Command    string   // a line of shell, run in Paths.Dir
 	Env        []string // names of secret variables that Command needs
-	Outside    bool     // Command asks to run outside the sandbox
 	Background bool     // Command outlives the action
+
+	// Outside says that Command asks to run outside the sandbox or, with no Command,
+	// that the action changes something beyond the workspace that no path names.
+	Outside bool
 
 	// Programs says that the action runs programs of its own choosing, with
 	// Host.Exec. Each is judged when it starts, in place of the tool's tier.

@@ -71,7 +71,7 @@ func (p *Policy) Decide(req Request) Decision {
 	if req.Effects.Command != "" {
 		l = j.analyze()
 	} else {
-		j.ReadOnly = (req.Tool.Tier == tool.ReadOnly || req.Effects.Programs) && len(req.Effects.Writes) == 0
+		j.ReadOnly = (req.Tool.Tier == tool.ReadOnly || req.Effects.Programs) && len(req.Effects.Writes) == 0 && !req.Effects.Outside
 	}
 	switch {
 	case j.plan && !j.ReadOnly:
@@ -145,6 +145,11 @@ func (j *judgment) toolAllowed() bool {
 	return slices.ContainsFunc(j.allow, func(r *rule) bool { return r.names(j.Tool) && r.words.match(j.Subject) })
 }
 
+// toolAllowedByName is toolAllowed, except that a wildcard does not stand for the tool's name.
+func (j *judgment) toolAllowedByName() bool {
+	return slices.ContainsFunc(j.allow, func(r *rule) bool { return r.tool.literal && r.names(j.Tool) && r.words.match(j.Subject) })
+}
+
 // toolGrant allows the tool: for this subject, or if that is only its arguments, for any.
 func (j *judgment) toolGrant() Grant {
 	if subject := strings.TrimSpace(j.Subject); subject != "" && subject == j.Subject && !j.isMCP() {
@@ -181,6 +186,9 @@ func (j *judgment) action() {
 	for _, host := range e.Hosts {
 		j.host(host)
 	}
+	if e.Outside && !j.toolAllowedByName() {
+		j.note(leaving, j.Tool.Name+" "+j.Subject+" makes a change outside the workspace, which cannot be rewound", j.toolGrant())
+	}
 	j.Review = len(e.Writes) > 0 && j.mode != Auto
 	if e.Programs {
 		j.Named = j.toolAllowed() && (j.Confined == nil || j.Confined())
@@ -209,7 +217,7 @@ func (j *judgment) tier() {
 	r, kind := reaching, "a high-risk tool"
 	switch {
 	case j.Tool.Tier == tool.Destructive:
-		if !slices.ContainsFunc(j.allow, func(r *rule) bool { return r.tool.literal && r.names(j.Tool) && r.words.match(j.Subject) }) {
+		if !j.toolAllowedByName() {
 			j.note(forbidden, j.Tool.Name+" is a destructive tool", j.toolGrant())
 		}
 		return

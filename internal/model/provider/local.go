@@ -81,6 +81,19 @@ func Ollama(ctx context.Context, o Options) (*ollama.Server, []ollama.Installed,
 	return server.Server, installed, err
 }
 
+// OllamaIfRunning is Ollama, except that a stopped server is an error.
+func OllamaIfRunning(ctx context.Context, o Options) (*ollama.Server, []ollama.Installed, error) {
+	server, err := o.ollama()
+	if err != nil {
+		return nil, nil, err
+	}
+	installed, err := server.List(ctx)
+	if server.stopped(err) {
+		err = errors.New("no Ollama server is running; start one with `ollama serve`, or set OLLAMA_HOST")
+	}
+	return server.Server, installed, err
+}
+
 func (o Options) runningOllama(ctx context.Context) (ollamaServer, []ollama.Installed, error) {
 	server, err := o.ollama()
 	if err != nil {

@@ -20,8 +20,6 @@ func options(env map[string]string) provider.Options {
 	return provider.Options{Getenv: func(name string) string { return env[name] }, Retries: -1}
 }
 
-func nowhere() []string { return nil }
-
 func TestOllamaActions(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -37,10 +35,10 @@ func TestOllamaActions(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	home, shown := t.TempDir(), ""
+	shown := ""
 	host := tooltest.New(t, t.TempDir())
 	host.Secrets, host.OnProgress = regexp.MustCompile("swordfish"), func(s string) { shown += s }
-	ollama := Ollama(options(map[string]string{"OLLAMA_HOST": server.URL, "OLLAMA_MODELS": home}), nowhere)
+	ollama := Ollama(options(map[string]string{"OLLAMA_HOST": server.URL}))
 	for _, c := range [][3]string{
 		{"list", "", "tiny:1b\t1.5 GB"}, {"show", "ollama/tiny:1b", "Family\tllama"}, {"pull", "tiny:1b", "Downloaded"}, {"delete", "tiny:1b", "Deleted"},
 		{"delete", "other", "not installed"}, {"pull", "other", "not found"}, {"pull", "", "needs model"}, {"show", "a b", "needs model"}, {"pull", "swordfish", "holds a secret"},
@@ -64,7 +62,7 @@ func TestOllamaIsNotStarted(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "ollama"), []byte("#!/bin/sh\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	_, err := tooltest.Run(t, dir, Ollama(options(map[string]string{"OLLAMA_HOST": stopped.URL, "PATH": dir}), nowhere), `{"action":"list"}`)
+	_, err := tooltest.Run(t, dir, Ollama(options(map[string]string{"OLLAMA_HOST": stopped.URL, "PATH": dir})), `{"action":"list"}`)
 	if err == nil || !strings.Contains(err.Error(), "no Ollama server is running") {
 		t.Errorf("got %v", err)
 	}
@@ -72,15 +70,11 @@ func TestOllamaIsNotStarted(t *testing.T) {
 
 func TestOllamaEffects(t *testing.T) {
 	host := tooltest.New(t, t.TempDir())
-	o := options(map[string]string{"OLLAMA_MODELS": "models"})
 	for name, want := range map[string]string{"a": "", "me/a:1": "", "x.invalid/me/a": "x.invalid", "http://x.invalid:81/me/a": "x.invalid:81"} {
-		action, err := Ollama(o, nowhere).Prepare(host, fmt.Appendf(nil, `{"action":"pull","model":%q}`, name))
-		if err != nil || strings.Join(action.Effects.Hosts, " ") != want || !slices.Equal(action.Effects.Writes, []string{filepath.Join(host.Dir(), "models")}) {
+		action, err := Ollama(options(nil)).Prepare(host, fmt.Appendf(nil, `{"action":"pull","model":%q}`, name))
+		if err != nil || strings.Join(action.Effects.Hosts, " ") != want || !action.Effects.Outside {
 			t.Errorf("%s: got %+v, %v", name, action, err)
 		}
-	}
-	if _, err := Ollama(o, func() []string { return []string{host.Dir()} }).Prepare(host, []byte(`{"action":"delete","model":"a"}`)); err == nil {
-		t.Error("models in the workspace would be deleted unasked")
 	}
 }
 

@@ -6,10 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"godspeed/internal/base/files"
 	"godspeed/internal/base/text"
 	"godspeed/internal/model/ollama"
 	"godspeed/internal/model/provider"
@@ -26,9 +24,8 @@ type ollamaArgs struct {
 	Model  string `json:"model"`
 }
 
-// Ollama returns the ollama tool, for the server that options name. workspace
-// gives the folders in which the guard takes a write for an ordinary edit.
-func Ollama(options provider.Options, workspace func() []string) tool.Tool {
+// Ollama returns the ollama tool, for the server that options name.
+func Ollama(options provider.Options) tool.Tool {
 	spec := tool.Spec{
 		Name:        "ollama",
 		Aliases:     []string{"ollama_manager"},
@@ -37,7 +34,7 @@ func Ollama(options provider.Options, workspace func() []string) tool.Tool {
 		Schema:      []byte(`{"type":"object","properties":{"action":{"type":"string","enum":["list","pull","show","delete"]},"model":{"type":"string"}},"required":["action"]}`),
 		Examples:    []string{`{"action":"list"}`, `{"action":"pull","model":"qwen3:4b"}`},
 	}
-	return tool.Func(spec, func(paths tool.Paths, args ollamaArgs) (_ *tool.Action, err error) {
+	return tool.Func(spec, func(_ tool.Paths, args ollamaArgs) (*tool.Action, error) {
 		if verb, name, ok := strings.Cut(args.Action, " "); ok { // as a rule writes it: ollama(pull NAME)
 			args = ollamaArgs{verb, name}
 		}
@@ -49,43 +46,27 @@ func Ollama(options provider.Options, workspace func() []string) tool.Tool {
 			}
 			action.Subject += " " + args.Model
 		}
-		if args.Action == "pull" || args.Action == "delete" {
-			if action.Effects, err = args.effects(paths, cmp.Or(options.Getenv("OLLAMA_MODELS"), "~/.ollama/models"), workspace()); err != nil {
-				return nil, err
-			}
-		}
+		action.Effects = args.effects()
 		action.Run = func(ctx context.Context, host tool.Host) (tool.Result, error) { return args.run(ctx, host, options) }
 		return action, nil
 	})
 }
 
-// effects returns what a pull or a delete does. They name different paths, so
-// that lasting consent to downloads is none to deletions.
-func (a ollamaArgs) effects(paths tool.Paths, store string, workspace []string) (tool.Effects, error) {
-	store, err := paths.Resolve(store)
-	if err != nil {
-		return tool.Effects{}, err
-	}
-	for _, folder := range workspace {
-		if root, err := paths.Resolve(folder); err == nil && files.Within(root, store) {
-			return tool.Effects{}, fmt.Errorf("the models are inside the workspace, where this would pass for an edit; ask the user to run: godspeed ollama %s %s", a.Action, a.Model)
-		}
-	}
-	if a.Action == "delete" {
-		return tool.Effects{Writes: []string{filepath.Join(store, "manifests"), filepath.Join(store, "blobs")}}, nil
-	}
-	effects := tool.Effects{Writes: []string{store}}
-	if parts := strings.Split(a.Model[strings.LastIndex(a.Model, "//")+1:], "/"); len(parts) > 2 { // [SCHEME://]HOST/OWNER/NAME
+func (a ollamaArgs) effects() tool.Effects {
+	effects := tool.Effects{Outside: a.Action == "pull" || a.Action == "delete"}
+	parts := strings.Split(a.Model[strings.LastIndex(a.Model, "//")+1:], "/")
+	if a.Action == "pull" && len(parts) > 2 { // [SCHEME://]HOST/OWNER/NAME
 		effects.Hosts = []string{cmp.Or(parts[0], parts[1])}
 	}
-	return effects, nil
+	return effects
 }
 
 func (a ollamaArgs) run(ctx context.Context, host tool.Host, options provider.Options) (tool.Result, error) {
 	if host.Redact(a.Model) != a.Model {
 		return tool.Result{}, errors.New("the model's name holds a secret, so it was not sent")
 	}
-	server, installed, err := running(ctx, options)
+	// Starting the server would leave a process outside the sandbox.
+	server, installed, err := provider.OllamaIfRunning(ctx, options)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -101,23 +82,6 @@ func (a ollamaArgs) run(ctx context.Context, host tool.Host, options provider.Op
 	count := text.Count(len(installed), "model")
 	rows := ollama.Table(installed[:min(len(installed), maxModels)])
 	return tool.Result{Text: fmt.Sprintf("%s\n(%d of %s)", strings.Join(rows, "\n"), len(rows)-1, count), Summary: count}, nil
-}
-
-// running returns the server if it runs. Starting it would leave a process
-// outside the sandbox, so it is sought with no PATH.
-func running(ctx context.Context, options provider.Options) (*ollama.Server, []ollama.Installed, error) {
-	getenv := options.Getenv
-	options.Getenv = func(name string) string {
-		if name == "PATH" {
-			return ""
-		}
-		return getenv(name)
-	}
-	server, installed, err := provider.Ollama(ctx, options)
-	if errors.Is(err, ollama.ErrNoProgram) {
-		err = errors.New("no Ollama server is running; ask the user to start one with `ollama serve`, or to set OLLAMA_HOST")
-	}
-	return server, installed, err
 }
 
 // progress shows each step of a download, and each tenth of a long one.
