@@ -104,6 +104,38 @@ func TestQualityProgramsAreCommands(t *testing.T) {
 	has(t, w.stored("audit/*.jsonl"), ".venv/bin/pytest")
 }
 
+func TestFailingAssertionShowsNoEndOfASecret(t *testing.T) {
+	need(t, "pytest")
+	w, password := newWorld(t), "hunter2"+"Xq81zLmPw0abcdEFGH1234567890zyxwvuTSRQ"
+	w.write(".env", "DB_PASSWORD="+password+"\n")
+	w.write("test_a.py", "KEY = '"+password+"'\ndef test_a():\n    assert KEY == 'x'\n")
+	result := w.play(nil, call("run_tests", "target", "test_a.py"))[0]
+	has(t, result, "1 failed", "[REDACTED")
+	lacks(t, result, password[:9], password[len(password)-9:])
+
+	w.write("test_b.py", "A = ''.join(f'line {i}\\n' for i in range(900))\ndef test_b():\n    assert A == A.replace('line 444', 'lime 444')\n")
+	has(t, w.play(nil, call("run_tests", "target", "test_b.py"))[0], "- lime 444", "+ line 444")
+}
+
+func TestGenerateTestsKeepsToTheWorkspaceAndIsRewound(t *testing.T) {
+	w, password := newWorld(t), "hunter2"+"Xq81zLmPw0"
+	w.write(".env", "DB_PASSWORD="+password+"\n")
+	w.write("calc.py", "key = '"+password+"'\n")
+	for _, output := range []string{w.path("~/test_out.py"), ""} {
+		w.model.Append(calling(call("generate_tests", "source_path", "calc.py", "output_path", output)), saying("```\ndef test_a(): pass\n```"))
+	}
+	w.model.Append(saying("done"))
+	w.run("--no-verify")
+	has(t, w.results()[0], "Denied", "outside the workspace")
+	w.wantNoFile("~/test_out.py")
+	for _, request := range w.model.Requests() {
+		lacks(t, string(request.Body), password)
+	}
+	w.wantFile("tests/test_calc.py", "def test_a(): pass\n")
+	w.godspeed(0, "rewind")
+	w.wantNoFile("tests")
+}
+
 func TestGenerateTests(t *testing.T) {
 	const tests = "def test_one():\n    assert 1\n"
 	generate := func(pairs ...string) script.Turn { return calling(call("generate_tests", pairs...)) }

@@ -102,7 +102,8 @@ func (s suite) run(ctx context.Context, name string, options ...string) (tool.Ou
 	}
 	switch s.tests.Framework {
 	case "pytest":
-		command = append([]string{"pytest", "--tb=short", "--color=no", "--no-header", "--verbosity=-1"}, s.tests.Args...)
+		// Less verbose assertions show only the ends of a long value, and the ends of a secret cannot be redacted.
+		command = append([]string{"pytest", "--tb=short", "--color=no", "--no-header", "--verbosity=-1", "--override-ini=verbosity_assertions=2"}, s.tests.Args...)
 		if name != "" && !s.isDir {
 			selection[0] += "::" + name
 		} else if name != "" {
@@ -151,7 +152,7 @@ func (s suite) result(out tool.Output) tool.Result {
 	var named []string
 	for i, f := range r.failures {
 		if name := "FAILED " + text.Line(s.Redact(f.name), 200); i < maxDetailed {
-			parts = append(parts, name+"\n"+text.Cut(s.Redact(text.Printable(strings.Trim(f.detail, "\n"))), maxFailure))
+			parts = append(parts, name+"\n"+shorten(s.Redact(text.Printable(strings.Trim(f.detail, "\n")))))
 		} else {
 			named = append(named, name)
 		}
@@ -167,4 +168,25 @@ func (s suite) result(out tool.Output) tool.Result {
 		parts = append(parts, out.Note)
 	}
 	return tool.Result{Text: strings.TrimSpace(strings.Join(parts, "\n\n")), Summary: summary, IsError: failed, Exit: &out.Exit}
+}
+
+// shorten fits a redacted failure into maxFailure. The first to go are the middles of
+// long lines, and of the runs of lines in which the two sides of pytest's diff agree.
+func shorten(detail string) string {
+	if len(detail) <= maxFailure {
+		return detail
+	}
+	const maxLine = 300
+	lines := strings.Split(detail, "\n")
+	agrees := func(i int) bool { return i >= 0 && i < len(lines) && strings.HasPrefix(lines[i], "E       ") }
+	var kept []string
+	for i, line := range lines {
+		switch {
+		case !agrees(i-1) || !agrees(i) || !agrees(i+1):
+			kept = append(kept, text.Cut(line, maxLine))
+		case !agrees(i - 2):
+			kept = append(kept, "E       [...]")
+		}
+	}
+	return text.Cut(strings.Join(kept, "\n"), maxFailure)
 }
