@@ -131,3 +131,15 @@ func TestGatewayListsAndDescribes(t *testing.T) {
 		t.Error("a tool that does not exist was described")
 	}
 }
+
+func TestAWrongValueIsNotQuotedWhole(t *testing.T) {
+	spec := tool.Spec{Name: "note", Schema: []byte(`{"type":"object","properties":{"title":{"type":"string","maxLength":9}}}`)}
+	set, err := tool.NewSet([]tool.Tool{tool.Func[struct{}](spec, nil)}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = set.Parse("note", `{"title":"`+strings.Repeat("long ", 10_000)+`"}`)
+	if err == nil || len(err.Error()) > 1000 || !strings.Contains(err.Error(), "more than 9") {
+		t.Errorf("got %.2000v", err)
+	}
+}

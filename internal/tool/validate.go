@@ -11,7 +11,12 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"godspeed/internal/base/text"
 )
+
+// maxProblem bounds the validator's message, which quotes a wrong value whole.
+const maxProblem = 600
 
 // entry is a tool with its schema, which is compiled at the first call.
 type entry struct {
@@ -164,7 +169,7 @@ func (e *entry) invalid(resolved *jsonschema.Resolved, known map[string]json.Raw
 		}
 	}
 	return fmt.Errorf("invalid arguments for %s: %s.\nParameters: %s.\nCall %[1]s again, with a value in place of each <...>. Example: {%[4]s}",
-		e.spec.Name, problem, strings.Join(parameters, ", "), strings.Join(members, ", "))
+		e.spec.Name, text.Cut(problem, maxProblem), strings.Join(parameters, ", "), strings.Join(members, ", "))
 }
 
 // echo returns a value that was right, or else a mark for it. A mark is not
