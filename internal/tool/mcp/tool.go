@@ -20,6 +20,7 @@ import (
 	"godspeed/internal/model"
 	"godspeed/internal/store/settings"
 	"godspeed/internal/tool"
+	"godspeed/internal/tool/file"
 )
 
 const (
@@ -161,7 +162,7 @@ func present(answer *sdk.CallToolResult, host tool.Host) tool.Result {
 // attach adds binary content to a result if every provider would take it, and returns the text that stands for it.
 func attach(result *tool.Result, claimed string, data []byte) string {
 	kind := http.DetectContentType(data)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) || len(data) > maxImage || len(result.Media) == maxImages {
+	if !slices.Contains(file.ImageTypes(), kind) || len(data) > maxImage || len(result.Media) == maxImages {
 		return fmt.Sprintf("[%s, %d bytes, not shown]", text.Line(cmp.Or(claimed, kind), 60), len(data))
 	}
 	result.Media = append(result.Media, model.Media{Type: kind, Data: data})
