@@ -153,7 +153,7 @@ type Openings struct {
 // folders that configure this program, other agents, or what editors run unasked.
 func ConfigNames() []string {
 	return []string{
-		".godspeed", ".claude", ".codex", ".gemini", ".cursor", ".windsurf", ".opencode", ".pi", ".crush",
+		".godspeed", ".agents", ".claude", ".codex", ".gemini", ".cursor", ".windsurf", ".opencode", ".pi", ".crush",
 		".mcp.json", "opencode.json", "opencode.jsonc", "crush.json", ".crush.json", ".aider.conf.yml",
 		".vscode/tasks.json", ".vscode/settings.json", ".vscode/mcp.json", ".zed/settings.json", ".zed/tasks.json",
 	}
