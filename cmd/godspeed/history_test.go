@@ -56,7 +56,7 @@ func newDesk(t rapid.TB, root, url string, environ ...string) *desk {
 func (d *desk) open(t rapid.TB, resume string) {
 	cfg, err := settings.Load(settings.Source{Dir: d.dir, Home: d.home, Environ: d.environ})
 	noError(t, err)
-	d.Session, err = agent.Open(agent.Options{
+	d.Session, err = agent.Open(context.Background(), agent.Options{
 		Settings: cfg, Home: d.home, Resume: resume, KeepModel: true, Verify: done.Options{Skip: true},
 		Events: func(agent.Event) { d.onEvent() },
 	})

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"godspeed/internal/base/text"
 	"godspeed/internal/guard/hook"
@@ -18,7 +21,7 @@ import (
 const maxSentBack = 8
 
 // startHooks puts the hooks in force, and runs those of the session's start.
-func (s *Session) startHooks() {
+func (s *Session) startHooks(ctx context.Context) {
 	hooks := s.opts.Settings.Hooks
 	if len(hooks) == 0 || s.opts.Start.Mode == RewindOnly {
 		return
@@ -40,7 +43,7 @@ func (s *Session) startHooks() {
 	if s.opts.Resume != "" {
 		event.Source = "resume"
 	}
-	s.hookContext = s.guard.Fire(context.Background(), event, "").Context
+	s.hookContext = s.guard.Fire(ctx, event, "").Context
 }
 
 // tellHookContext gives the model what hooks said at the session's start.
@@ -75,7 +78,12 @@ func (t *turn) endTurnHooks(ctx context.Context) (objection string) {
 	return "A hook does not let you stop yet: " + v.Block
 }
 
-// endHooks runs the hooks of the session's end.
+// endHooks runs the hooks of the session's end. An interrupt may be why it ends, so only a new one stops them.
 func (s *Session) endHooks(reason string) {
-	s.guard.Fire(context.Background(), hook.Event{Name: settings.SessionEnd, Reason: cmp.Or(reason, "other")}, "")
+	if len(s.opts.Settings.Hooks) == 0 {
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	s.guard.Fire(ctx, hook.Event{Name: settings.SessionEnd, Reason: cmp.Or(reason, "other")}, "")
 }

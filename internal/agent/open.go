@@ -135,7 +135,8 @@ func AuditDir(cfg *settings.Config, override string) string {
 }
 
 // Open starts or resumes a session. It needs SetModel before its first prompt.
-func Open(opts Options) (_ *Session, err error) {
+// ctx bounds only the hooks of its start.
+func Open(ctx context.Context, opts Options) (_ *Session, err error) {
 	cfg := opts.Settings
 	s := &Session{
 		opts: opts, opened: time.Now(), thinking: cfg.ThinkingBudget, seen: file.NewTracker(), jobs: command.NewJobs(),
@@ -164,7 +165,7 @@ func Open(opts Options) (_ *Session, err error) {
 	}
 	s.startServers()
 	s.LoadSkills()
-	s.startHooks()
+	s.startHooks(ctx)
 	s.upkeep.Go(func() { s.tidy(store) })
 	return s, nil
 }

@@ -36,11 +36,15 @@ type server struct {
 
 	mu       sync.Mutex          // held while a session is opened
 	sessions map[string]*session // nil once the editor has left
+
+	life    context.Context // ends when the server is to close
+	opening sync.WaitGroup
 }
 
 // Serve answers an editor until it leaves or ctx ends, and then closes its sessions.
 func Serve(ctx context.Context, cfg Config) error {
-	s := &server{Config: cfg, connected: make(chan struct{}), sessions: map[string]*session{}}
+	ctx, stop := context.WithCancel(ctx)
+	s := &server{Config: cfg, life: ctx, connected: make(chan struct{}), sessions: map[string]*session{}}
 	s.conn = sdk.NewAgentSideConnection(s, cfg.Out, bounded(cfg.In, cfg.Out))
 	s.conn.SetLogger(slog.New(slog.NewTextHandler(cfg.Log, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: withoutContent})))
 	close(s.connected)
@@ -48,6 +52,10 @@ func Serve(ctx context.Context, cfg Config) error {
 	case <-s.conn.Done():
 	case <-ctx.Done():
 	}
+	s.mu.Lock()
+	stop()
+	s.mu.Unlock()
+	s.opening.Wait()
 	s.mu.Lock()
 	open := s.sessions
 	s.sessions = nil
@@ -104,7 +112,7 @@ func (s *server) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initial
 }
 
 func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	session, err := s.open(req.Cwd, "", req.AdditionalDirectories, req.McpServers)
+	session, err := s.open(ctx, req.Cwd, "", req.AdditionalDirectories, req.McpServers)
 	if err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
@@ -112,8 +120,8 @@ func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk
 	return sdk.NewSessionResponse{SessionId: session.id, Modes: session.modes()}, nil
 }
 
-func (s *server) LoadSession(_ context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	session, err := s.open(req.Cwd, string(req.SessionId), req.AdditionalDirectories, req.McpServers)
+func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	session, err := s.open(ctx, req.Cwd, string(req.SessionId), req.AdditionalDirectories, req.McpServers)
 	if err != nil {
 		return sdk.LoadSessionResponse{}, err
 	}
@@ -122,8 +130,8 @@ func (s *server) LoadSession(_ context.Context, req sdk.LoadSessionRequest) (sdk
 	return sdk.LoadSessionResponse{Modes: session.modes()}, nil
 }
 
-func (s *server) ResumeSession(_ context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	session, err := s.open(req.Cwd, string(req.SessionId), req.AdditionalDirectories, req.McpServers)
+func (s *server) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	session, err := s.open(ctx, req.Cwd, string(req.SessionId), req.AdditionalDirectories, req.McpServers)
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, err
 	}
@@ -132,7 +140,7 @@ func (s *server) ResumeSession(_ context.Context, req sdk.ResumeSessionRequest) 
 }
 
 // open opens a new session, or the stored one with that id, which it closes first if it is open.
-func (s *server) open(dir, id string, addDirs []string, servers []sdk.McpServer) (*session, error) {
+func (s *server) open(ctx context.Context, dir, id string, addDirs []string, servers []sdk.McpServer) (*session, error) {
 	<-s.connected
 	if !filepath.IsAbs(dir) {
 		return nil, failure(codeInvalid, fmt.Errorf("cwd must be an absolute path, not %q", dir))
@@ -150,15 +158,28 @@ func (s *server) open(dir, id string, addDirs []string, servers []sdk.McpServer)
 	if err := s.forget(id); err != nil {
 		return nil, err
 	}
+	return s.add(ctx, opts)
+}
+
+// add opens a session. The hooks of its start may be slow, so other sessions go on meanwhile.
+func (s *server) add(ctx context.Context, opts agent.Options) (*session, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.sessions == nil {
-		return nil, context.Canceled
+	if err := s.life.Err(); err != nil {
+		s.mu.Unlock()
+		return nil, err
 	}
-	session, err := openSession(s.conn, opts)
+	s.opening.Add(1)
+	s.mu.Unlock()
+	defer s.opening.Done()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	session, err := openSession(ctx, s.conn, opts)
 	if err != nil {
 		return nil, failure(codeInternal, err)
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.sessions[session.ID()] = session
 	return session, nil
 }

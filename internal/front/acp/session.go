@@ -38,14 +38,14 @@ type session struct {
 	speaking bool             // the last update was text, which the next would run into
 }
 
-func openSession(conn *sdk.AgentSideConnection, opts agent.Options) (s *session, err error) {
+func openSession(ctx context.Context, conn *sdk.AgentSideConnection, opts agent.Options) (s *session, err error) {
 	s = &session{conn: conn, greeted: make(chan struct{}), calls: map[string]*call{}, early: opts.Settings.Warnings}
 	if held := opts.Settings.Untrusted; len(held) > 0 {
 		s.early = append(s.early, "Ignored until you run `godspeed trust` in the project: "+strings.Join(held, "; "))
 	}
 	opts.Start = audit.SessionStart{Mode: "acp"}
 	opts.Events, opts.Ask, opts.Verify.Attended = s.event, s.consent, true
-	if s.Session, err = agent.Open(opts); err != nil {
+	if s.Session, err = agent.Open(ctx, opts); err != nil {
 		return nil, err
 	}
 	s.opts, s.id = opts, sdk.SessionId(s.ID())

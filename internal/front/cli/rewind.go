@@ -49,7 +49,7 @@ func (f *rewindFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	opts.Start.Mode = agent.RewindOnly
 	opts.Events = func(e agent.Event) { warn(e.Text) }
-	session, err := agent.Open(opts)
+	session, err := agent.Open(cmd.Context(), opts)
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func Run(ctx context.Context, stage Stage) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
 	t := &tour{Stage: stage, ctx: ctx, model: script.Start()}
 	defer t.model.Close()
-	if err := t.open(root); err != nil {
+	if err := t.open(ctx, root); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, t.session.Close(audit.SessionEnd{Reason: "demo"})) }()
@@ -82,7 +82,7 @@ func Run(ctx context.Context, stage Stage) (err error) {
 }
 
 // open makes a home and a repository under root, and opens a session that sees nothing of the user's.
-func (t *tour) open(root string) error {
+func (t *tour) open(ctx context.Context, root string) error {
 	root, err := filepath.EvalSymlinks(root)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (t *tour) open(root string) error {
 		return err
 	}
 	cfg.Model, cfg.PermissionMode = "openai/scripted", string(policy.Normal)
-	t.session, err = agent.Open(agent.Options{
+	t.session, err = agent.Open(ctx, agent.Options{
 		Settings: cfg, Home: home, Start: audit.SessionStart{Mode: "demo"}, Events: t.event, Ask: t.answer,
 		Verify: done.Options{Command: "sh test.sh", Attended: true},
 	})

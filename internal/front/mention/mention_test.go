@@ -54,7 +54,7 @@ func open(t *testing.T, dir, yaml string, environ ...string) *agent.Session {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := agent.Open(agent.Options{Settings: cfg, Home: home, Events: func(agent.Event) {}, Ask: func(_ context.Context, q guard.Question) guard.Answer {
+	s, err := agent.Open(t.Context(), agent.Options{Settings: cfg, Home: home, Events: func(agent.Event) {}, Ask: func(_ context.Context, q guard.Question) guard.Answer {
 		t.Errorf("asked about %s", q.Subject)
 		return guard.Answer{}
 	}})

@@ -100,7 +100,7 @@ func (u *user) open() {
 	cfg, err := settings.Load(settings.Source{Dir: u.dir, Home: u.home, Environ: u.environ})
 	must(u.t, err)
 	u.UI, u.Options = &u.screen, agent.Options{Settings: cfg, Home: u.home, Events: u.event, Ask: u.ask}
-	u.Session, err = agent.Open(u.Options)
+	u.Session, err = agent.Open(context.Background(), u.Options)
 	must(u.t, err)
 	must(u.t, u.Session.SetModel(u.t.Context(), cfg.Model))
 }

@@ -38,7 +38,7 @@ func (a *app) begin(ctx context.Context, opts agent.Options) error {
 	opts.Start = audit.SessionStart{Mode: "interactive"}
 	opts.Events, opts.Ask, opts.Verify.Attended = a.event, a.consent, true
 	opts.OfferPull, opts.PullProgress = a.offerPull, a.pullProgress
-	opened, err := agent.Open(opts)
+	opened, err := agent.Open(ctx, opts)
 	if err != nil {
 		return err
 	}
