@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"encoding/json"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func TestHooksGetEachEvent(t *testing.T) {
 	w := newWorld(t)
 	token := "ghp_" + strings.Repeat("aB3dE9", 6)
 	w.hooks("session_start: cat >> ~/events; echo it is Tuesday\nturn_end: [cat >> ~/events]\nsession_end:\n  command: cat >> ~/events\n")
-	w.settings("hooks:\n- {event: pre_tool_call, command: cat >> ~/events}\n- {event: post_tool_call, command: cat >> ~/events, tools: [shell]}\n" +
+	w.settings("hooks:\n- {event: pre_tool_call, command: sh -c 'cat >> ~/events'}\n- {event: post_tool_call, command: sh -c 'cat >> ~/events', tools: [shell]}\n" +
 		"- {event: pre_session, command: echo unheard}\n")
 	w.play(nil, sh("echo a && echo b"), writeFile("a.txt", token))
 	var names []string
@@ -191,4 +192,37 @@ func TestHooksOnEditsSeeEveryToolThatEdits(t *testing.T) {
 		has(t, result, "a hook blocked")
 	}
 	w.wantFile("README", "A project.\n")
+}
+
+func TestHooksOfGodspeed04AreWordsAndNoShell(t *testing.T) {
+	w := newWorld(t)
+	w.write("~/args.sh", `printf '<%s>' "$@" >> ~/args`)
+	w.settings(`hooks:
+- event: pre_tool_call
+  command: |
+    sh ../home/args.sh * a;b $HOME #c "$x \"y\" \z" 'it'\''s' \> "" ~ {tool_name} {{é}}
+    (d)
+- event: post_tool_call
+  command: sh -c 'printf "<%s>" "it'\''s" {tool_name} >> ~/args'
+- {event: post_session, command: "echo 'open"}
+- turn_end: echo shell >> ~/args
+`)
+	w.model.Append(calling(readFile("README")), saying("done"))
+	has(t, w.run().stderr, "quote that is not closed")
+	w.wantFile("~/args", `<*><a;b><$HOME><#c><$x "y" \z><it's><>><><~><file_read><{é}><(d)><it's><file_read>shell`+"\n")
+}
+
+func TestSlowSessionHooksHeedAnInterrupt(t *testing.T) {
+	for event, code := range map[string]int{"session_start": 130, "session_end": 0} {
+		t.Run(event, func(t *testing.T) {
+			w := newWorld(t, saying("done"))
+			w.hooks(event + ": {command: touch ~/begun; sleep 60; touch ~/ended, timeout: 600}")
+			p := w.command("run", "do the task").start()
+			w.awaitFile("~/begun")
+			_ = p.Process.Signal(os.Interrupt)
+			p.wait(code)
+			w.wantNoFile("~/ended")
+			has(t, w.stored("audit/*.jsonl"), "session_end")
+		})
+	}
 }

@@ -52,6 +52,9 @@ func (e Event) command(h settings.Hook) (line string, env []string, err error) {
 		}
 		return found
 	})
+	if err == nil && h.Words {
+		line, err = quoteWords(line)
+	}
 	if err == nil {
 		line, err = refer(line)
 	}
@@ -128,7 +131,8 @@ func referInScript(word *syntax.Word) error {
 			return errors.New("put single quotes around the inner script that holds a placeholder")
 		}
 	}
-	script, err := expand.Literal(&expand.Config{}, word)
+	fields, err := expand.Fields(&expand.Config{}, word) // unlike Literal, it takes out backslashes
+	script := strings.Join(fields, " ")
 	if err == nil {
 		script, err = refer(script)
 	}

@@ -40,6 +40,8 @@ type Hook struct {
 	Timeout int // in seconds
 	// Verbatim says that Command has no placeholders, as in Claude Code.
 	Verbatim bool
+	// Words says that Command is a program and its arguments, as in Godspeed 0.4: only quotes and backslashes are special.
+	Words bool
 	// Quiet says that what it prints at a session's start is not for the model.
 	Quiet bool
 	// Project says that the project, not the user, names it.
@@ -106,6 +108,7 @@ func (d *decoder) hookMapping(h Hook, n *ast.MappingNode) error {
 	for _, pair := range inner {
 		key, _ := scalar(pair.Key)
 		nested, isEvent := h, h.Event == "" && h.Command == ""
+		nested.Words = false // 0.4 had only a flat list
 		switch {
 		case strings.EqualFold(key, hooksKey) && h.Command == "":
 		case isEvent && foreignEvent(key):
@@ -135,7 +138,7 @@ func (d *decoder) addHook(h Hook, at ast.Node) error {
 	case h.Command == "":
 		return d.errorf(at, "a hook needs a command; put quotes around one that starts with a symbol")
 	}
-	h.Timeout = cmp.Or(h.Timeout, usualHookTimeout)
+	h.Timeout, h.Words = cmp.Or(h.Timeout, usualHookTimeout), h.Words && !h.Verbatim
 	d.level.hooks = append(d.level.hooks, h)
 	return nil
 }

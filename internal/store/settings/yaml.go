@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -217,7 +218,7 @@ func (d *decoder) pair(at place, name string, pair *ast.MappingValueNode) error 
 	case k.path == mcpKey:
 		return d.mcpServers(n)
 	case k.path == hooksKey:
-		return d.hooks(Hook{}, n)
+		return d.hooks(Hook{Words: runtime.GOOS != "windows"}, n)
 	case k.isSection():
 		return d.section(place{path: k.path}, n)
 	case isBlank(n):

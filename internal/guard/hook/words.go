@@ -1,0 +1,46 @@
+package hook
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// wordPart matches a quoted string, an escaped character or any other one.
+const wordPart = `'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^'"\\ \t\r\n]`
+
+var (
+	wholeWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)(?:` + wordPart + `)+`) })
+	onePart   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)` + wordPart) })
+	plainWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./-]+$`) })
+)
+
+// quoteWords returns the line of shell that runs command as a program with
+// arguments. Blanks part its words, and only quotes and backslashes are special.
+func quoteWords(command string) (string, error) {
+	if strings.TrimSpace(wholeWord().ReplaceAllString(command, "")) != "" {
+		return "", errors.New("it has a quote that is not closed, or ends in a backslash")
+	}
+	line := "exec"
+	for _, written := range wholeWord().FindAllString(command, -1) {
+		word := onePart().ReplaceAllStringFunc(written, unquote)
+		if !plainWord().MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		line += " " + word
+	}
+	return line, nil
+}
+
+func unquote(part string) string {
+	switch part[0] {
+	case '\'':
+		return part[1 : len(part)-1]
+	case '"':
+		return strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(part[1 : len(part)-1])
+	case '\\':
+		return part[1:]
+	}
+	return part
+}
