@@ -29,6 +29,8 @@ type host struct {
 	progress *secret.Stream
 	done     bool
 	changed  []string // by those programs
+
+	readOnly bool // its command cannot change the workspace
 }
 
 func (h *host) Open(resolved string) (*os.File, error) {
@@ -75,6 +77,7 @@ func (h *host) start(spec proc.Spec) (proc.Process, error) {
 	options.Read, options.Write = slices.Concat(options.Read, effects.Reads, t.Decision.Shown), slices.Concat(options.Write, effects.Writes)
 	options.Env, options.Hosts = slices.Concat(options.Env, effects.Env), slices.Concat(options.Hosts, effects.Hosts)
 	options.Background, options.Status = effects.Background, t.Decision.Status && !effects.Background
+	options.ReadOnly = h.readOnly
 	switch {
 	case t.Decision.Outside:
 		options.Profile = sandbox.Outside

@@ -51,6 +51,7 @@ func (g *Guard) Serve(ctx context.Context, s Service) (*proc.Piped, error) {
 // model chose it, it is judged and confined as a command. It gets no network. The caller ends it.
 func ServeFor(ctx context.Context, caller tool.Host, p tool.Program) (piped *proc.Piped, err error) {
 	err = caller.(*host).asCommand(ctx, p, true, func(_ context.Context, inner *host) (result tool.Result, err error) {
+		inner.readOnly = p.ReadOnly
 		piped, err = proc.Pipe(proc.Spec{Env: offline()}, inner.start)
 		return result, err
 	})

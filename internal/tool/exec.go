@@ -16,6 +16,8 @@ type Program struct {
 	Timeout time.Duration
 	// Live shows the user its output as it comes.
 	Live bool
+	// ReadOnly says that a program which outlives its action needs no right to change the workspace.
+	ReadOnly bool
 }
 
 // Output is what a Program left. It is not redacted: use View.Redact before cutting it.

@@ -96,4 +96,6 @@ type Options struct {
 	Status bool
 	// Background offers the ports that the command listens on to this machine.
 	Background bool
+	// ReadOnly keeps the command from changing the workspace, so that no change there is taken for its own.
+	ReadOnly bool
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -152,5 +153,46 @@ func TestWorkspaceIsHome(t *testing.T) {
 	b.run(`echo x >file; cat .ssh/id_test; ls .godspeed/cache/sandbox/*/0.lock`).fails().hides(secret)
 	if _, err := os.Stat(b.path("~/file")); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestUsersFilesOutlastAReadOnlyJob(t *testing.T) {
+	b := newBox(t).at(Full, Reduced)
+	p, out := b.begin("echo theirs >.mcp.json; echo theirs >plain; echo tried; sleep 1000", Options{Background: true, ReadOnly: true})
+	for lines := bufio.NewScanner(out); lines.Scan() && lines.Text() != "tried"; {
+	}
+	b.write(".claude/settings.local.json", "mine")
+	b.run("mkdir .godspeed; echo theirs >.godspeed/a")
+	p.Kill()
+	_, _ = p.Wait()
+	if b.read(".claude/settings.local.json") != "mine" || slices.ContainsFunc([]string{".mcp.json", "plain", ".godspeed"},
+		func(name string) bool { return exists(b.path(name)) }) {
+		t.Error(b.host("ls -A"))
+	}
+}
+
+func TestEndOfAnUnconfinedJobExcusesNothing(t *testing.T) {
+	b := newBox(t).at(Full, Reduced)
+	own, _ := b.begin("sleep 1000", Options{Background: true, Profile: Outside})
+	job, out := b.begin("echo theirs >.mcp.json; echo made; sleep 1000", Options{Background: true})
+	_, _ = bufio.NewReader(out).ReadString('\n')
+	for _, p := range []*Process{own, job} {
+		p.Kill()
+		_, _ = p.Wait()
+	}
+	if exists(b.path(".mcp.json")) {
+		t.Error("the job's file stayed")
+	}
+}
+
+func TestUsersChangeInASealedFolderOutlastsAJob(t *testing.T) {
+	b := newBox(t).at(Full)
+	b.write(".claude/settings.json", "mine")
+	p, _ := b.begin("sleep 1000", Options{Background: true})
+	b.write(".claude/settings.local.json", "mine")
+	p.Kill()
+	_, _ = p.Wait()
+	if !exists(b.path(".claude/settings.local.json")) {
+		t.Error("the user's file was taken")
 	}
 }

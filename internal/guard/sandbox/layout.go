@@ -34,7 +34,11 @@ func (s *Sandbox) newLayout(opts Options, caches []jail.Rule, repos []tamper.Rep
 			l.plan.Rules = append(l.plan.Rules, rule)
 		}
 	}
-	l.add(jail.Write, s.cfg.Workspace...)
+	if opts.ReadOnly {
+		l.add(jail.Read, s.cfg.Workspace...)
+	} else {
+		l.add(jail.Write, s.cfg.Workspace...)
+	}
 	l.add(jail.Write, s.site.temp)
 	l.add(jail.Read, s.site.kit)
 	l.hide()
@@ -119,7 +123,9 @@ func (l *layout) lifted(path string) bool {
 // exposed reports whether the command is able to change path unasked.
 func (l *layout) exposed(path string) bool {
 	access := l.plan.Access(path)
-	if l.gate != nil && within(l.cfg.Workspace, path) && !files.Within(l.site.state, path) {
+	// Under Landlock alone, no deeper rule takes back the right to write.
+	grants := func(rule jail.Rule) bool { return rule.Access == jail.Write && files.Within(rule.Path, path) }
+	if l.gate != nil && within(l.cfg.Workspace, path) && !files.Within(l.site.state, path) && slices.ContainsFunc(l.plan.Rules, grants) {
 		access = jail.Write
 	}
 	return access == jail.Write && !l.lifted(path)

@@ -58,7 +58,9 @@ func (s *Sandbox) Start(ctx context.Context, spec proc.Spec, opts Options) (*Pro
 		case p.confined:
 			return p.confine(env, c)
 		case holds:
-			p.atEnd(s.tracker.Permit())
+			if !opts.Background { // else its end would excuse all that other jobs have done meanwhile
+				p.atEnd(s.tracker.Permit())
+			}
 			return p.confineHooks(env)
 		}
 		return nil

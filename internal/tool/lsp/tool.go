@@ -129,7 +129,10 @@ func (s *Servers) serverFor(ctx context.Context, q query) (*server, error) {
 	if !found {
 		return nil, fmt.Errorf("%s is %w (%s)", program, tool.ErrMissing, toolchain.Install(program))
 	}
-	piped, err := s.start(ctx, q.Host, tool.Program{Argv: append([]string{name}, q.language.Server[1:]...), Dir: k.root})
+	piped, err := s.start(ctx, q.Host, tool.Program{
+		Argv: append([]string{name}, q.language.Server[1:]...), Dir: k.root,
+		ReadOnly: q.language.Name != toolchain.Rust, // cargo writes Cargo.lock and target
+	})
 	if err != nil {
 		return nil, err
 	}
