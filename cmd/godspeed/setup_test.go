@@ -89,3 +89,24 @@ func TestSlowStartHookHoldsUpNoOtherSession(t *testing.T) {
 	_ = e.process.Wait()
 	w.wantNoFile("~/ended")
 }
+
+func TestUsersFilesOutlastALanguageServer(t *testing.T) {
+	for server, source := range map[string][2]string{
+		"gopls":                      {"a.go", "package a\n\nvar A int = missing\n"},
+		"pyright-langserver":         {"a.py", "missing()\n"},
+		"typescript-language-server": {"a.ts", "missing();\n"},
+	} {
+		t.Run(server, func(t *testing.T) {
+			need(t, server)
+			w := newWorld(t, calling(call("lsp", "action", "diagnostics", "file_path", source[0])), saying("done"))
+			w.write("go.mod", "module a\n\ngo 1.21\n")
+			w.write(source[0], source[1])
+			e := w.acpEditor(acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowOnce)
+			e.prompt(e.open(), "look")
+			has(t, w.results()[0], ": error", "missing")
+			w.write(".claude/settings.local.json", "{}")
+			e.leave()
+			w.wantFile(".claude/settings.local.json", "{}")
+		})
+	}
+}

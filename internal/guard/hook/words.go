@@ -22,15 +22,15 @@ func quoteWords(command string) (string, error) {
 	if strings.TrimSpace(wholeWord().ReplaceAllString(command, "")) != "" {
 		return "", errors.New("it has a quote that is not closed, or ends in a backslash")
 	}
-	line := "exec"
+	line := []string{"exec"}
 	for _, written := range wholeWord().FindAllString(command, -1) {
 		word := onePart().ReplaceAllStringFunc(written, unquote)
 		if !plainWord().MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
-		line += " " + word
+		line = append(line, word)
 	}
-	return line, nil
+	return strings.Join(line, " "), nil
 }
 
 func unquote(part string) string {

@@ -158,9 +158,8 @@ func TestWorkspaceIsHome(t *testing.T) {
 
 func TestUsersFilesOutlastAReadOnlyJob(t *testing.T) {
 	b := newBox(t).at(Full, Reduced)
-	p, out := b.begin("echo theirs >.mcp.json; echo theirs >plain; echo tried; sleep 1000", Options{Background: true, ReadOnly: true})
-	for lines := bufio.NewScanner(out); lines.Scan() && lines.Text() != "tried"; {
-	}
+	p, out := b.begin("exec 2>/dev/null; echo theirs >.mcp.json; echo theirs >plain; echo tried; sleep 1000", Options{Background: true, ReadOnly: true})
+	_, _ = bufio.NewReader(out).ReadString('\n')
 	b.write(".claude/settings.local.json", "mine")
 	b.run("mkdir .godspeed; echo theirs >.godspeed/a")
 	p.Kill()
@@ -194,5 +193,16 @@ func TestUsersChangeInASealedFolderOutlastsAJob(t *testing.T) {
 	_, _ = p.Wait()
 	if !exists(b.path(".claude/settings.local.json")) {
 		t.Error("the user's file was taken")
+	}
+}
+
+func TestUndoneChangeIsToldWhileTheJobRuns(t *testing.T) {
+	b := newBox(t).at(Full, Reduced)
+	p, _ := b.begin("sleep 1000", Options{Background: true})
+	defer p.Kill()
+	b.write(".mcp.json", "whose?")
+	b.run("true").ok()
+	if !b.noticed("is kept as") {
+		t.Error("the file went without a word")
 	}
 }

@@ -145,8 +145,8 @@ func (p *Process) confine(env *environment, c *jail.Command) error {
 	if err := p.prepareGit(env); err != nil {
 		return err
 	}
-	watch := s.tracker.Begin(p.repos, p.guarded, p.layout.exposed, p.opts.Profile == Git || s.gate != nil)
-	p.atEnd(func() { p.report(watch.End()) })
+	watch := s.tracker.Begin(p.repos, p.guarded, p.layout.exposed, p.opts.Profile == Git || s.gate != nil, p.report)
+	p.atEnd(func() { p.undone = watch.End() })
 	if p.hub != nil && p.opts.Background {
 		go p.keepMasks()
 	}
@@ -171,17 +171,14 @@ func (p *Process) keepMasks() {
 	}
 }
 
-func (p *Process) report(undone []tamper.Undone) {
-	p.undone = undone
-	for _, u := range undone {
-		text := fmt.Sprintf("The sandbox undid a change to %q, made while a command ran.", p.display(u.Path))
-		if u.Err != nil {
-			text = fmt.Sprintf("%q changed while a command ran, and the sandbox could not undo that: %v. Check it before you run git.", p.display(u.Path), u.Err)
-		} else if u.Copy != "" {
-			text += fmt.Sprintf(" The changed file is kept as %q.", u.Copy)
-		}
-		p.s.cfg.Notice(text)
+func (p *Process) report(u tamper.Undone) {
+	text := fmt.Sprintf("The sandbox undid a change to %q, made while a command ran.", p.display(u.Path))
+	if u.Err != nil {
+		text = fmt.Sprintf("%q changed while a command ran, and the sandbox could not undo that: %v. Check it before you run git.", p.display(u.Path), u.Err)
+	} else if u.Copy != "" {
+		text += fmt.Sprintf(" The changed file is kept as %q.", u.Copy)
 	}
+	p.s.cfg.Notice(text)
 }
 
 func (p *Process) atEnd(cleanup func()) { p.cleanups = append(p.cleanups, cleanup) }

@@ -19,6 +19,7 @@ type Watch struct {
 	guarded []string
 	exposed func(path string) bool
 	before  map[string]entry
+	tell    func(Undone)
 	undone  []Undone
 }
 
@@ -33,11 +34,11 @@ type Undone struct {
 
 // Begin starts to watch a command. exposed reports whether the command is able
 // to change a path and the user has not allowed that. switches says that it may
-// run git to change the work tree.
-func (t *Tracker) Begin(repos []Repo, guarded []string, exposed func(path string) bool, switches bool) *Watch {
+// run git to change the work tree. tell hears of each change as it is taken back.
+func (t *Tracker) Begin(repos []Repo, guarded []string, exposed func(path string) bool, switches bool, tell func(Undone)) *Watch {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	w := &Watch{t: t, repos: repos, guarded: guarded, exposed: exposed}
+	w := &Watch{t: t, repos: repos, guarded: guarded, exposed: exposed, tell: tell}
 	for _, repo := range repos {
 		if switches {
 			t.tips(repo)
@@ -115,15 +116,17 @@ func (w *Watch) accept() {
 // check undoes harmful changes. Taking back a link changes what lies below it,
 // so it looks again until all is well.
 func (w *Watch) check() {
+	earlier := len(w.undone)
 	for range 4 {
 		now := w.look()
-		if maps.Equal(w.before, now) || !w.undo(now) {
+		if maps.Equal(w.before, now) || !w.undo(now, earlier) {
 			return
 		}
 	}
 }
 
-func (w *Watch) undo(now map[string]entry) (changed bool) {
+// undo reports a path once in a check. earlier is how many the checks before it reported.
+func (w *Watch) undo(now map[string]entry, earlier int) (changed bool) {
 	both := maps.Clone(w.before)
 	maps.Copy(both, now)
 	// Children come first, so that a new folder is empty by its turn.
@@ -145,9 +148,10 @@ func (w *Watch) undo(now map[string]entry) (changed bool) {
 			continue
 		}
 		u := Undone{Path: path, Copy: w.t.keep(path, is), Err: w.put(path, want)}
-		reported := slices.ContainsFunc(w.undone, func(old Undone) bool { return files.Within(path, old.Path) })
+		reported := slices.ContainsFunc(w.undone[earlier:], func(old Undone) bool { return files.Within(path, old.Path) })
 		if !reported {
 			w.undone = append(w.undone, u)
+			w.tell(u)
 		}
 		changed = true
 	}
