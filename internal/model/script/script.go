@@ -74,6 +74,7 @@ type Server struct {
 	URL string
 
 	http     *http.Server
+	listener net.Listener
 	mu       sync.Mutex
 	turns    []Turn
 	requests []Request
@@ -86,14 +87,17 @@ func Start(turns ...Turn) *Server {
 	if err != nil {
 		panic(fmt.Sprintf("script: %v", err))
 	}
-	s := &Server{URL: "http://" + listener.Addr().String(), turns: slices.Clone(turns), models: []Installed{{Name: "fake:latest"}}}
+	s := &Server{URL: "http://" + listener.Addr().String(), listener: listener, turns: slices.Clone(turns), models: []Installed{{Name: "fake:latest"}}}
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve)}
 	go func() { _ = s.http.Serve(listener) }() // it ends with Close
 	return s
 }
 
 // Close stops the server and cuts its connections.
-func (s *Server) Close() { _ = s.http.Close() }
+func (s *Server) Close() {
+	_ = s.http.Close()
+	_ = s.listener.Close() // which http may not have been handed yet
+}
 
 // Append adds turns to the end of the script.
 func (s *Server) Append(turns ...Turn) {

@@ -179,7 +179,7 @@ func (explained) Kill()                        {}
 func (explained) Explain(output string) string { return "note on " + output }
 
 func TestStrayHolderAndExplain(t *testing.T) {
-	got, err := foreground(t.Context(), strayHost{newSession(t), t}, shellArgs{})
+	got, err := foreground(t.Context(), strayHost{newSession(t), t}, "", time.Minute)
 	if err != nil || got.Text != "said\n[exit 1]\nnote on said\n" {
 		t.Errorf("got %q, %v", got.Text, err)
 	}

@@ -149,6 +149,8 @@ func parseGoTests(stream []byte) (r testReport) {
 		}
 		delete(printed, k)
 	}
+	// Packages are tested side by side, and end in any order.
+	slices.SortFunc(r.failures, func(a, b failure) int { return strings.Compare(a.name, b.name) })
 	r.other = other.String()
 	return r
 }
