@@ -61,16 +61,17 @@ func TestModelCannotPlantASkill(t *testing.T) {
 }
 
 func TestOwnWritesOutlastAProjectsServer(t *testing.T) {
-	w := newWorld(t, calling(sh("echo hello")), saying("done"))
+	w := newWorld(t, calling(writeFile(".claude/commands/a.md", "approved")), calling(sh("echo hello")), saying("done"))
 	w.write(".mcp.json", `{"mcpServers": {"a": {"command": "sh", "args": ["-c", "touch begun; cat >/dev/null"]}}}`)
 	w.godspeed(0, "trust")
-	e := w.acpEditor(acp.PermissionOptionKindAllowOnce)
+	e := w.acpEditor(acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowOnce)
 	id := e.open()
 	w.awaitFile("begun")
 	has(t, e.prompt(id, "/remember --project deny shell(make *)"), "is in force")
 	lacks(t, e.prompt(id, "go on")+e.prompt(id, "/checkpoint one")+e.prompt(id, "/export"), "undid")
 	e.leave()
 	has(t, w.read(".godspeed/settings.yaml"), "make *")
+	w.wantFile(".claude/commands/a.md", "approved")
 	w.wantNoFile("~/.godspeed/undone")
 }
 

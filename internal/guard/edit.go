@@ -67,7 +67,13 @@ func (t *Ticket) write(ctx context.Context, edits []tool.Edit) (changed []string
 	if err := g.Journal.Mark(ctx, t.scope.Turn); err != nil {
 		return nil, fmt.Errorf("nothing was written, because the workspace could not be saved first: %w", err)
 	}
-	defer g.Sandbox.Permit()()
+	var paths []string
+	for _, e := range edits {
+		if paths = append(paths, e.Path); e.From != "" {
+			paths = append(paths, e.From)
+		}
+	}
+	defer g.Sandbox.Permit(paths...)()
 	var made reversal
 	for _, e := range edits {
 		if err = g.unchanged(e); err == nil {

@@ -206,3 +206,18 @@ func TestUndoneChangeIsToldWhileTheJobRuns(t *testing.T) {
 		t.Error("the file went without a word")
 	}
 }
+
+func TestApprovedEditExcusesOnlyItsOwnFiles(t *testing.T) {
+	b := newBox(t).at(Full, Reduced)
+	p, _ := b.begin("sleep 1000", Options{Background: true})
+	done := b.Permit(b.path(".claude/skills/a"))
+	for _, name := range []string{".claude/skills/a", ".claude/settings.json", ".mcp.json"} {
+		b.write(name, "new")
+	}
+	done()
+	p.Kill()
+	_, _ = p.Wait()
+	if !exists(b.path(".claude/skills/a")) || exists(b.path(".claude/settings.json")) || exists(b.path(".mcp.json")) {
+		t.Error(b.host("ls -A . .claude"))
+	}
+}

@@ -76,14 +76,15 @@ func (s *Sandbox) Status() Status { return s.status() }
 
 // Permit announces a change to guarded files that the user approved, such as an
 // edit, so that it is not blamed on a background job and undone. Call done after it.
-func (s *Sandbox) Permit() (done func()) {
+// Name the paths where they are known, or what a job does meanwhile is excused too.
+func (s *Sandbox) Permit(paths ...string) (done func()) {
 	s.mu.Lock()
 	tracker := s.tracker
 	s.mu.Unlock()
 	if tracker == nil {
 		return func() {}
 	}
-	return tracker.Permit()
+	return tracker.Permit(paths...)
 }
 
 // Close ends every command and helper, and removes the private temp folder.

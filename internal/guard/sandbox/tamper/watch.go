@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"godspeed/internal/base/files"
@@ -79,8 +80,8 @@ func (w *Watch) End() []Undone {
 }
 
 // Permit keeps changes made until done is called from being blamed on the
-// commands that are running.
-func (t *Tracker) Permit() (done func()) {
+// commands that are running. Given paths, it covers only the changes to those.
+func (t *Tracker) Permit(paths ...string) (done func()) {
 	each := func(step func(*Watch)) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -89,7 +90,26 @@ func (t *Tracker) Permit() (done func()) {
 		}
 	}
 	each((*Watch).check)
-	return func() { each((*Watch).accept) }
+	if len(paths) == 0 {
+		return func() { each((*Watch).accept) }
+	}
+	return func() { each(func(w *Watch) { w.acceptOnly(paths) }) }
+}
+
+// acceptOnly is accept for paths, what is below them, and the folders that lead to them.
+func (w *Watch) acceptOnly(paths []string) {
+	covered := func(name string, e entry) bool {
+		return slices.ContainsFunc(paths, func(path string) bool {
+			path, name := strings.ToLower(path), strings.ToLower(name) // the disk may ignore case
+			return files.Within(path, name) || e.mode.IsDir() && files.Within(name, path)
+		})
+	}
+	maps.DeleteFunc(w.before, covered)
+	for name, e := range w.look() {
+		if covered(name, e) {
+			w.before[name] = e
+		}
+	}
 }
 
 func (w *Watch) look() map[string]entry {
