@@ -126,6 +126,7 @@ func (a *app) command(cmd tea.Cmd) { a.cmds = append(a.cmds, cmd) }
 
 // Init asks the terminal for its background, and does not wait for the answer.
 func (a *app) Init() tea.Cmd {
+	a.sketch()
 	a.enqueue(&job{run: a.open})
 	if a.Options.Settings.Theme != "auto" {
 		a.settle()
@@ -232,6 +233,13 @@ func (a *app) greet() {
 	a.feed.Block(plain.Bold.Render(name) + plain.Dim.Render(" · "+dir+help))
 	lipgloss.EnableLegacyWindowsANSI(a.out.File)
 	fmt.Fprintln(a.out, a.take(1))
+}
+
+// sketch shows the prompt as soon as the terminal takes keys. Bubble Tea draws
+// over it, but only at its first tick.
+func (a *app) sketch() {
+	rows := strings.Split(ansi.Strip(a.View().Content), "\n")
+	fmt.Fprint(a.out, strings.Join(rows, "\r\n"), "\r", strings.Repeat(ansi.CUU1, len(rows)-1))
 }
 
 // notify rings the bell, and raises a desktop notice in the terminals that can.

@@ -90,8 +90,12 @@ func (l *layout) add(access jail.Access, paths ...string) {
 func (l *layout) hide() {
 	paths := []string{l.site.state}
 	for _, path := range l.cfg.Hidden() {
-		if info, err := os.Stat(path); err == nil && !slices.Contains(l.read, resolved(path)) {
-			paths = append(append(paths, resolved(path)), l.site.twinsOf(path, info, l.cfg.Workspace)...)
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		if target := resolved(path); !slices.Contains(l.read, target) {
+			paths = append(append(paths, target), l.site.twinsOf(path, info, l.cfg.Workspace)...)
 		}
 	}
 	slices.Sort(paths)
