@@ -220,5 +220,12 @@ func mountOverlay(o Overlay) error {
 	}
 	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`, ":", `\:`).Replace
 	options := fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/upper,workdir=%[2]s/work,userxattr,volatile", escape(o.Lower), escape(o.Dir))
-	return mount("overlay", filepath.Join(o.Dir, "merged"), "overlay", 0, options)
+	if err := mount("overlay", filepath.Join(o.Dir, "merged"), "overlay", 0, options); err != nil {
+		return err
+	}
+	// The kernel makes these with no rights at all, which would keep the user from deleting the cache.
+	for _, name := range []string{"work/work", "work/work/incompat", "work/work/incompat/volatile"} {
+		_ = os.Chmod(filepath.Join(o.Dir, name), 0o700)
+	}
+	return nil
 }
