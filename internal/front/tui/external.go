@@ -65,6 +65,6 @@ func (a *app) editElsewhere() {
 		return
 	}
 	cmd := exec.Command(argv[0], append(argv[1:], path)...)
-	cmd.Stdout = a.out.File // the terminal itself, not a pipe to it
+	cmd.Stdin, cmd.Stdout = os.Stdin, a.out.File // the terminal itself, not pipes to it
 	a.command(tea.ExecProcess(cmd, func(err error) tea.Msg { return posted{func() { done(err) }} }))
 }

@@ -35,7 +35,24 @@ func Run(ctx context.Context, cfg Config) (resume string, err error) {
 		return "", err
 	}
 	a := newApp(cfg, &screen{File: os.Stdout}, cmp.Or(width, 80), cmp.Or(height, 24))
-	return a.run(ctx, os.Stdin)
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	return a.run(ctx, keyboard{os.Stdin, hangUp})
+}
+
+// keyboard is the terminal's input. A terminal can close without a signal, and
+// Bubble Tea would then wait for keys for good, with the session locked.
+type keyboard struct {
+	*os.File
+	hangUp func()
+}
+
+func (k keyboard) Read(p []byte) (int, error) {
+	n, err := k.File.Read(p)
+	if errors.Is(err, io.EOF) {
+		k.hangUp()
+	}
+	return n, err
 }
 
 func (a *app) run(ctx context.Context, keys io.Reader) (resume string, err error) {
